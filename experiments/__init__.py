@@ -1,0 +1,1 @@
+"""The commands: `python -m experiments.<command>`, or `semail <command>` once installed."""

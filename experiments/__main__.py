@@ -1,0 +1,16 @@
+"""The `semail` command."""
+
+import runpy
+import sys
+
+COMMANDS = ("launch", "evaluate", "demos", "expert")
+
+
+def main() -> None:
+    if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
+        sys.exit(f"Usage: semail <command> [flags]. Choose from: {', '.join(COMMANDS)}.")
+    runpy.run_module(f"experiments.{sys.argv.pop(1)}", run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Trains an agent, or resumes its run. Change any setting with --config.group.name=value."""
+
+import math
+from typing import Any
+
+from absl import flags
+
+from experiments import command
+from semail_jax import make_config, train
+from semail_jax.envs.tasks import TASKS
+from semail_jax.presets import METHODS, PRESETS
+
+TASK = flags.DEFINE_string("task", None, f"Choose from: {', '.join(TASKS)}.")
+METHOD = flags.DEFINE_string("method", "semail", f"Choose from: {', '.join(METHODS)}.")
+PRESET = flags.DEFINE_string("preset", "fast", f"Choose from: {', '.join(PRESETS)}.")
+MINUTES = flags.DEFINE_float("minutes", math.inf, "Wall time for this invocation.")
+LOGDIR = flags.DEFINE_string("logdir", None, "Default: runs/<task>-<method>-<preset>-<seed>.")
+SETTINGS = [
+    flags.DEFINE_string("seed", None, "Default: 0."),
+    flags.DEFINE_string("steps", None, "Simulator steps, action repeat included. Default: 1e6."),
+    flags.DEFINE_string("demos", None, "An npz file or a folder. Default: the expert records ten."),
+    flags.DEFINE_string("videos", None, "A file, a folder or none. Default: a built-in scene."),
+    flags.DEFINE_string("demo_videos", None, "What plays behind the expert. Default: --videos."),
+]
+
+
+def launch(settings: dict[str, str]) -> dict[str, Any]:
+    settings |= {flag.name: flag.value for flag in SETTINGS if flag.value is not None}
+    config = make_config(command.required(TASK), METHOD.value, PRESET.value, settings)
+    logdir = LOGDIR.value or f"runs/{config.task}-{config.method}-{config.preset}-{config.seed}"
+    return train(config, logdir, MINUTES.value, progress_bar=True)
+
+
+if __name__ == "__main__":
+    command.run(launch, takes_settings=True)

@@ -1,0 +1,108 @@
+"""Soft actor-critic on vector observations, as a pure update step."""
+
+import dataclasses
+from typing import NamedTuple
+
+import distrax
+import jax
+import jax.numpy as jnp
+import optax
+
+from semail_jax.agents.base import Params
+from semail_jax.networks.mlp import MLP
+
+
+class Transition(NamedTuple):
+    """`reward` and `discount` may span several steps, up to `next_observation`."""
+
+    observation: jax.Array
+    action: jax.Array
+    reward: jax.Array
+    discount: jax.Array
+    next_observation: jax.Array
+
+
+class SacState(NamedTuple):
+    params: dict[str, Params]  # actor, critics, log_temperature
+    target_critics: Params
+    optimiser: optax.OptState
+
+
+@dataclasses.dataclass(frozen=True)
+class Sac:
+    action_dim: int
+    actor_width: int = 128
+    critic_width: int = 192
+    learning_rate: float = 1e-3
+    target_rate: float = 0.02
+    initial_temperature: float = 0.1
+    entropy_per_action: float = -0.5
+
+    @property
+    def actor(self) -> MLP:
+        return MLP(2 * self.action_dim, self.actor_width, layers=2, activation=jax.nn.relu)
+
+    @property
+    def critic(self) -> MLP:
+        return MLP(1, self.critic_width, layers=2, activation=jax.nn.relu)
+
+    @property
+    def optimiser(self) -> optax.GradientTransformation:
+        return optax.adam(self.learning_rate)
+
+    def init(self, key: jax.Array, observation: jax.Array) -> SacState:
+        actor_key, *critic_keys = jax.random.split(key, 3)
+        pair = jnp.concatenate([observation, jnp.zeros(self.action_dim)])
+        params = {
+            "actor": self.actor.init(actor_key, observation),
+            "critics": [self.critic.init(critic_key, pair) for critic_key in critic_keys],
+            "log_temperature": jnp.log(jnp.float32(self.initial_temperature)),
+        }
+        return SacState(params, params["critics"], self.optimiser.init(params))
+
+    def best_action(self, actor: Params, observation: jax.Array) -> jax.Array:
+        return jnp.tanh(self._before_squashing(actor, observation).mean())
+
+    def sample(
+        self, actor: Params, observation: jax.Array, key: jax.Array
+    ) -> tuple[jax.Array, jax.Array]:
+        """An action and its log-probability."""
+        policy = distrax.Transformed(self._before_squashing(actor, observation), distrax.Tanh())
+        action, log_prob = policy.sample_and_log_prob(seed=key)
+        return jnp.asarray(action), jnp.sum(log_prob, -1)
+
+    def update(self, state: SacState, batch: Transition, key: jax.Array) -> SacState:
+        gradients = jax.grad(self._loss)(state.params, state.target_critics, batch, key)
+        updates, optimiser = self.optimiser.update(gradients, state.optimiser)
+        params: Params = optax.apply_updates(state.params, updates)
+        target = optax.incremental_update(params["critics"], state.target_critics, self.target_rate)
+        return SacState(params, target, optimiser)
+
+    def _loss(
+        self, params: dict[str, Params], target_critics: Params, batch: Transition, key: jax.Array
+    ) -> jax.Array:
+        """The sum of the three losses, each of which reaches only its own parameters."""
+        next_key, actor_key = jax.random.split(key)
+        frozen = jax.lax.stop_gradient(params)
+        temperature = jnp.exp(frozen["log_temperature"])
+
+        action, log_prob = self.sample(frozen["actor"], batch.next_observation, next_key)
+        next_value = self._values(target_critics, batch.next_observation, action).min(0)
+        target = batch.reward + batch.discount * (next_value - temperature * log_prob)
+        values = self._values(params["critics"], batch.observation, batch.action)
+        critic_loss = jnp.square(values - target).mean()
+
+        action, log_prob = self.sample(params["actor"], batch.observation, actor_key)
+        value = self._values(frozen["critics"][:1], batch.observation, action)
+        actor_loss = (temperature * log_prob - value).mean()
+
+        surplus = -log_prob.mean() - self.entropy_per_action * self.action_dim
+        return critic_loss + actor_loss + params["log_temperature"] * jax.lax.stop_gradient(surplus)
+
+    def _before_squashing(self, actor: Params, observation: jax.Array) -> distrax.Normal:
+        mean, spread = jnp.split(jnp.asarray(self.actor.apply(actor, observation)), 2, -1)
+        return distrax.Normal(mean, jnp.exp(3 * jnp.tanh(spread / 3 + 0.5) - 2))
+
+    def _values(self, critics: Params, observation: jax.Array, action: jax.Array) -> jax.Array:
+        pair = jnp.concatenate([observation, action], -1)
+        return jnp.stack([jnp.asarray(self.critic.apply(critic, pair))[:, 0] for critic in critics])

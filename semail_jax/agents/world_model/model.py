@@ -1,0 +1,191 @@
+"""The separated world model: a task branch, a background branch, and their decoders."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from semail_jax.agents.base import DEVICES, Metrics, Separation
+from semail_jax.agents.world_model import losses
+from semail_jax.config import ModelConfig
+from semail_jax.data.replay import Windows
+from semail_jax.keys import normal_each, split_each
+from semail_jax.networks import conv, patch
+from semail_jax.networks.mlp import MLP, on_rows
+from semail_jax.networks.rssm import RSSM, Filtered, Latent
+
+IMAGE_NETWORKS = {"conv": conv, "patch": patch}
+
+
+class Decoded(NamedTuple):
+    joint: jax.Array
+    task: jax.Array | None = None
+    mask: jax.Array | None = None
+    background: jax.Array | None = None
+    background_only: jax.Array | None = None
+
+
+class Inferred(NamedTuple):
+    """Latents and embeddings are [time, batch, ...]; images are [batch * decoded times, ...]."""
+
+    embeddings: jax.Array
+    task: Filtered
+    background: Filtered | None
+    images: jax.Array
+
+
+class WorldModel(nn.Module):
+    config: ModelConfig
+    action_dim: int
+
+    def setup(self) -> None:
+        config = self.config
+        networks = IMAGE_NETWORKS[config.networks]
+        channels = 3 + config.mask_channels * config.separated
+        self.task_encoder = networks.Encoder(config.task_depth)
+        self.task_projection = nn.Dense(config.task_embedding)
+        self.task_norm = nn.LayerNorm(use_bias=False, use_scale=False)
+        self.task_rssm = RSSM(config.task_memory, config.stochastic)
+        self.task_decoder = networks.Decoder(config.task_depth, channels)
+
+        self.background_encoder = networks.Encoder(config.background_depth)
+        self.background_rssm = RSSM(config.background_memory, config.stochastic)
+        self.background_decoder = networks.Decoder(config.background_depth, channels)
+        self.background_only_decoder = networks.Decoder(config.background_depth, 3)
+        self.mask_mixer = MaskMixer()
+
+        self.inverse_head = MLP(2 * self.action_dim, 256, layers=2)
+        self.embedding_head = MLP(config.task_embedding or 32 * config.task_depth, 256, layers=1)
+
+    def loss(self, windows: Windows, keys: jax.Array) -> tuple[jax.Array, tuple[Latent, Metrics]]:
+        """Equations 3 and 4, plus whichever additions have a weight."""
+        config = self.config
+        inferred = self.infer(windows, keys)
+        decoded = self._decode(inferred)
+
+        metrics = {
+            "observation_loss": losses.observation_loss(
+                inferred.images,
+                decoded.joint,
+                decoded.background_only,
+                config.background_only_weight,
+            )
+        }
+        total = metrics["observation_loss"]
+        for name, branch in (("task_kl", inferred.task), ("background_kl", inferred.background)):
+            if branch is not None:
+                divergence = losses.dynamics_loss(branch.posterior, branch.prior, config.kl_balance)
+                metrics[name] = jax.lax.pmean(divergence, DEVICES)
+                total += config.kl_weight * jnp.maximum(metrics[name], config.free_nats)
+
+        if decoded.mask is not None:
+            metrics["mask_pixels"] = decoded.mask.sum(losses.IMAGE_AXES).mean()
+            total += config.mask_penalty * metrics["mask_pixels"]
+        if config.inverse_weight:
+            metrics["inverse_loss"] = self._inverse_loss(inferred.embeddings, windows.action)
+            total += config.inverse_weight * metrics["inverse_loss"]
+        if config.embedding_weight:
+            predicted = self.embedding_head(inferred.task.latent.features)
+            error = predicted - jax.lax.stop_gradient(inferred.embeddings)
+            metrics["embedding_loss"] = 0.5 * jnp.square(error).sum(-1).mean()
+            total += config.embedding_weight * metrics["embedding_loss"]
+        return total, (inferred.task.latent, metrics)
+
+    def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
+        """Both posteriors, from a zero state at the window's start."""
+        config = self.config
+        task_keys, background_keys = split_each(keys, 2)
+        batch, stride = len(keys), config.decode_stride
+        pixels = self._pixels(windows.image)
+        embeddings = self._embed(pixels)
+        task = _filter(self.task_rssm, embeddings, windows.action, task_keys)
+
+        decoded_pixels = pixels[:, stride - 1 :: stride]
+        background = None
+        if config.separated:
+            actions = windows.action.reshape(batch, -1, stride * self.action_dim)
+            if not config.background_sees_actions:  # the paper's AcT assumption
+                actions = actions[..., :0]
+            features = on_rows(self.background_encoder, decoded_pixels).swapaxes(0, 1)
+            background = _filter(self.background_rssm, features, actions, background_keys)
+        return Inferred(embeddings, task, background, jax.lax.collapse(decoded_pixels, 0, 2))
+
+    def task_states(self, windows: Windows, keys: jax.Array, start: Latent | None = None) -> Latent:
+        """z+ alone, [time, batch, ...]: all that the policy and the discriminator ever see."""
+        embeddings = self._embed(self._pixels(windows.image))
+        return _filter(self.task_rssm, embeddings, windows.action, keys, start).latent
+
+    def separate(self, windows: Windows, keys: jax.Array) -> Separation:
+        def pictures(patches: jax.Array) -> jax.Array:
+            images = IMAGE_NETWORKS[self.config.networks].unpack(patches)
+            return jnp.clip(images, 0, 1).reshape(len(keys), -1, *images.shape[1:])
+
+        stride = self.config.decode_stride
+        times = jnp.arange(stride - 1, windows.image.shape[1], stride)
+        joint, task, mask, background, _ = self._decode(self.infer(windows, keys))
+        if task is None or mask is None or background is None:
+            return Separation(times, pictures(joint + 0.5))
+        parts = (joint + 0.5, mask * (task + 0.5), mask, background + 0.5)
+        return Separation(times, *map(pictures, parts))
+
+    def _pixels(self, images: jax.Array) -> jax.Array:
+        packed = on_rows(IMAGE_NETWORKS[self.config.networks].pack, images)
+        return packed * jnp.float32(1 / 255) - 0.5
+
+    def _embed(self, pixels: jax.Array) -> jax.Array:
+        features = on_rows(self.task_encoder, pixels)
+        if self.config.task_embedding:
+            features = self.task_norm(on_rows(self.task_projection, features))
+        return features.swapaxes(0, 1)
+
+    def _decode(self, inferred: Inferred) -> Decoded:
+        def rows(features: jax.Array) -> jax.Array:
+            return jax.lax.collapse(features.swapaxes(0, 1), 0, 2)
+
+        config, stride = self.config, self.config.decode_stride
+        task = self.task_decoder(rows(inferred.task.latent.features[stride - 1 :: stride]))
+        if inferred.background is None:
+            return Decoded(joint=task)
+        background_state = rows(inferred.background.latent.features)
+        task, task_mask = jnp.split(task, [3], -2)
+        background, background_mask = jnp.split(self.background_decoder(background_state), [3], -2)
+        if config.bounded_task_colours:  # or a faint mask with extreme colours dodges the penalty
+            task = 0.5 * jnp.tanh(2 * task)
+        mask = self.mask_mixer(task_mask, background_mask)
+        background_only = None
+        if config.background_only_weight:
+            background_only = self.background_only_decoder(background_state)
+        joint = losses.joint_image(task, background, mask)
+        return Decoded(joint, task, mask, background, background_only)
+
+    def _inverse_loss(self, embeddings: jax.Array, actions: jax.Array) -> jax.Array:
+        """Predicts the two actions between three embeddings. z+ would know them already."""
+        actions = actions.swapaxes(0, 1)
+        before, middle, after = embeddings[:-2], embeddings[1:-1], embeddings[2:]
+        predicted = self.inverse_head(jnp.concatenate([before, middle, after], -1))
+        return jnp.square(predicted - jnp.concatenate([actions[1:-1], actions[2:]], -1)).mean()
+
+
+class MaskMixer(nn.Module):
+    """The 1x1 sigmoid convolution that turns both decoders' mask channels into one mask."""
+
+    @nn.compact
+    def __call__(self, task: jax.Array, background: jax.Array) -> jax.Array:
+        channels = task.shape[-2]
+        weights = self.param("weights", nn.initializers.constant(1 / channels), (2, channels, 1))
+        bias = self.param("bias", nn.initializers.zeros, ())
+        logits = (weights[0] * task - weights[1] * background).sum(-2, keepdims=True)
+        return nn.sigmoid(logits + bias)
+
+
+def _filter(
+    rssm: RSSM,
+    embeddings: jax.Array,
+    actions: jax.Array,
+    keys: jax.Array,
+    start: Latent | None = None,
+) -> Filtered:
+    noise = normal_each(keys, len(embeddings), rssm.stochastic).swapaxes(0, 1)
+    start = rssm.initial(len(keys)) if start is None else start
+    return rssm.observe(start, embeddings, actions.swapaxes(0, 1), noise)

@@ -1,0 +1,164 @@
+"""Typed, frozen settings. The defaults are the `fast` preset; `presets.py` has the rest."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+from semail_jax.errors import UserError, require_choice
+
+
+class Within(NamedTuple):
+    low: float
+    high: float = math.inf
+
+
+Count = Annotated[int, Within(1)]
+Natural = Annotated[int, Within(0, 2**31 - 1)]
+Weight = Annotated[float, Within(0)]
+Fraction = Annotated[float, Within(0, 1)]
+
+
+@dataclasses.dataclass(frozen=True)
+class EnvConfig:
+    episode_steps: Count = 1000  # simulator steps
+    action_repeat: Count = 2
+    antialias: Annotated[int, Within(1, 4)] = 1  # rays along each side of a pixel
+    shadows: bool = False
+    grey_video: bool = True
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    networks: Literal["patch", "conv"] = "patch"
+    task_depth: Count = 32  # channels of the outermost image layer
+    background_depth: Count = 16
+    task_embedding: Natural = 128  # 0 leaves the encoder's features as they are
+    task_memory: Count = 160  # width of the recurrent state and of the layers around it
+    background_memory: Count = 96
+    stochastic: Count = 30
+    mask_channels: Count = 1
+
+    separated: bool = True  # False is V-MAIL: one branch and one decoder
+    background_sees_actions: bool = False
+    # How demonstrations train the model: as half of each batch, mixed into replay, or not.
+    expert_data: Literal["half", "replay", "none"] = "half"
+    decode_stride: Count = 4  # decoders and the background branch see every n-th frame
+
+    learning_rate: Weight = 1e-3
+    background_only_weight: Weight = 1.0  # lambda in Equation 4; presets set it for each task
+    kl_weight: Weight = 0.1
+    kl_balance: Fraction = 0.8  # the prior's share of the KL gradient; 0.5 is the plain KL
+    free_nats: Weight = 1.0
+    bounded_task_colours: bool = True
+    mask_penalty: Weight = 0.02
+    inverse_weight: Weight = 100.0
+    embedding_weight: Weight = 0.3
+
+
+@dataclasses.dataclass(frozen=True)
+class BehaviourConfig:
+    width: Count = 192
+    actor_layers: Count = 2
+    critic_layers: Count = 2
+    discriminator_layers: Count = 2
+    initial_std: Annotated[float, Within(1e-3)] = 0.3
+    min_std: Weight = 0.1
+    action_noise: Weight = 0.2  # added while collecting
+
+    learning_rate: Weight = 5e-4
+    start_stride: Count = 4  # imagination starts from every n-th posterior
+    horizon: Count = 10
+    discount: Fraction = 0.95
+    return_lambda: Fraction = 0.9
+    bootstrap: bool = True  # False sums rewards over the horizon, and needs no critic
+    critic_target_rate: Fraction = 0.02
+    reward: Literal["probability", "log_probability", "logit"] = "probability"
+    penalty: Literal["inputs", "weights"] = "inputs"  # whose gradient the discriminator pays for
+    penalty_weight: Weight = 1.0
+    cloning_weight: Weight = 1.0
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainConfig:
+    envs: Count = 16  # episodes collected at once, in each cycle
+    demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
+    prefill_episodes: Count = 16
+    updates_per_episode: Count = 25
+    updates_per_call: Count = 1  # changes speed, never results
+    batch: Count = 8  # windows of replay, and as many of demonstrations
+    window: Annotated[int, Within(3)] = 16
+    gradient_clip: Weight = 100.0
+    replay_episodes: Count = 320
+    evaluation_episodes: Count = 16
+    cycles_per_evaluation: Count = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """One run. Build it with `make_config`, which applies the preset and the method."""
+
+    task: str = "cheetah_run"
+    method: str = "semail"
+    preset: str = "fast"
+    seed: Natural = 0
+    steps: Count = 1_000_000  # simulator steps, action repeat included
+    demos: str | None = None
+    videos: str | None = None  # None is the built-in scene, and "none" is no video
+    demo_videos: str | None = None  # None is the same as `videos`
+    env: EnvConfig = EnvConfig()
+    model: ModelConfig = ModelConfig()
+    behaviour: BehaviourConfig = BehaviourConfig()
+    train: TrainConfig = TrainConfig()
+
+
+def flatten(config: Any) -> dict[str, Any]:
+    """Every setting under its dotted name."""
+    flat = {}
+    for name, value in vars(config).items():
+        if dataclasses.is_dataclass(value):
+            flat |= {f"{name}.{inner}": leaf for inner, leaf in flatten(value).items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def override(config: Any, settings: Mapping[str, Any], prefix: str = "") -> Any:
+    """A copy with dotted names replaced. Values are checked, and may be command-line text."""
+    hints = typing.get_type_hints(type(config), include_extras=True)
+    for path, value in settings.items():
+        name, _, rest = path.partition(".")
+        is_group = dataclasses.is_dataclass(hints.get(name))
+        require_choice(
+            "setting", prefix + (name if is_group else path), [prefix + n for n in hints]
+        )
+        if is_group:
+            value = override(getattr(config, name), {rest: value}, f"{prefix}{name}.")
+        else:
+            value = _checked(prefix + name, hints[name], value)
+        config = dataclasses.replace(config, **{name: value})
+    return config
+
+
+def _checked(name: str, hint: Any, value: Any) -> Any:
+    if hint is bool:
+        require_choice(name, str(value).lower(), ("true", "false"))
+        return str(value).lower() == "true"
+    if typing.get_origin(hint) is Literal:
+        require_choice(name, value, typing.get_args(hint))
+        return value
+    if typing.get_origin(hint) is Annotated:
+        return _number(name, value, *typing.get_args(hint))
+    return None if value is None else str(value)
+
+
+def _number(name: str, value: Any, kind: type, bounds: Within) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isfinite(number) and bounds.low <= number <= bounds.high and kind(number) == number:
+        return kind(number)
+    span = f"from {bounds.low} " + ("up" if bounds.high == math.inf else f"to {bounds.high}")
+    raise UserError(f"{name} must be a {'whole ' * (kind is int)}number {span}, not {value!r}.")

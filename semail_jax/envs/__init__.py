@@ -1,0 +1,1 @@
+"""Simulated tasks, their renderer and their backgrounds."""

@@ -1,0 +1,24 @@
+"""The frames that play behind a task."""
+
+from pathlib import Path
+
+import numpy as np
+
+from semail_jax.data.video import load_clips
+from semail_jax.envs.procedural import procedural_clips
+
+NO_VIDEO = "none"
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def load_background(videos: str | None, grey: bool) -> np.ndarray | None:
+    """All clips end to end, as uint8 [frames, size, size, 1 or 3].
+
+    `videos` is a file, a folder, None for the built-in scene, or "none" for the model's own sky.
+    """
+    if videos == NO_VIDEO:
+        return None
+    clips = procedural_clips() if videos is None else load_clips(Path(videos).expanduser())
+    if grey:
+        clips = [np.rint(clip @ LUMA).astype(np.uint8)[..., None] for clip in clips]
+    return np.concatenate(clips)

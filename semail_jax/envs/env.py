@@ -1,0 +1,70 @@
+"""The pixel environment: physics, renderer and background as pure functions."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mujoco
+import numpy as np
+
+from semail_jax.config import EnvConfig
+from semail_jax.data.episode import IMAGE_SIZE
+from semail_jax.envs.physics import Physics, PhysicsState
+from semail_jax.envs.render import Renderer
+from semail_jax.envs.tasks import Task, get_task
+
+
+class EnvState(NamedTuple):
+    physics: PhysicsState
+    frame: jax.Array  # place in the background, taken modulo its length
+
+
+class PixelEnv:
+    """One environment; `jax.vmap` makes a batch.
+
+    The background is an argument, not a field, so that it is not compiled into programs.
+    """
+
+    def __init__(self, task: Task, config: EnvConfig) -> None:
+        self.task = task
+        self.config = config
+        self.action_dim = task.action_dim
+        self.horizon = config.episode_steps // config.action_repeat  # in agent steps
+        self.physics = Physics(task)
+        self._floors = np.flatnonzero(task.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)
+        self.renderer = Renderer(
+            task.model,
+            IMAGE_SIZE,
+            antialias=config.antialias,
+            shadows=config.shadows,
+            see_through=tuple(self._floors) if task.floor_shows_video else (),
+        )
+
+    def reset(self, key: jax.Array) -> EnvState:
+        physics_key, frame_key = jax.random.split(key)
+        return EnvState(
+            self.physics.reset(physics_key), jax.random.randint(frame_key, (), 0, 2**30)
+        )
+
+    def step(self, state: EnvState, action: jax.Array) -> tuple[EnvState, jax.Array]:
+        """Returns the next state and the reward."""
+        physics, reward = self.physics.step(state.physics, action, self.config.action_repeat)
+        return EnvState(physics, state.frame + 1), reward
+
+    def image(self, state: EnvState, background: jax.Array | None = None) -> jax.Array:
+        backdrop = None if background is None else background[state.frame % len(background)]
+        return self.renderer.image(self.physics.poses(state.physics), backdrop)
+
+    def observe(self, state: EnvState) -> jax.Array:
+        """The state vector that experts act on."""
+        return self.task.observe(self.physics.readings(state.physics))
+
+    def silhouette(self, state: EnvState) -> tuple[jax.Array, jax.Array]:
+        """The pixels that show the task's bodies, and those that show an opaque floor."""
+        geom = self.renderer.segmentation(self.physics.poses(state.physics))
+        floor = jnp.isin(geom, self._floors)
+        return (geom >= 0) & ~floor, floor & (not self.task.floor_shows_video)
+
+
+def make_env(task: str, config: EnvConfig | None = None) -> PixelEnv:
+    return PixelEnv(get_task(task), config or EnvConfig())

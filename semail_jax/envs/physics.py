@@ -1,0 +1,85 @@
+"""A task's dynamics in MJX, as pure functions of one environment's state."""
+
+import contextlib
+import copy
+import io
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from semail_jax.envs.tasks import Readings, Task
+
+with contextlib.redirect_stdout(io.StringIO()):  # MJX prints that its optional Warp is absent
+    from mujoco import mjx
+
+# MJX's line search is a scan of fixed length, 50 by default. Eight steps give the same states.
+LINE_SEARCH_STEPS = 8
+
+
+class PhysicsState(NamedTuple):
+    """All that one step hands to the next. Carrying a whole `mjx.Data` is slower."""
+
+    qpos: jax.Array
+    qvel: jax.Array
+    qacc_warmstart: jax.Array
+
+
+class Physics:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        model = copy.copy(task.model)
+        model.opt.ls_iterations = LINE_SEARCH_STEPS
+        self._model = mjx.put_model(model, impl="jax")
+        self._blank = mjx.make_data(model, impl="jax")
+
+    def reset(self, key: jax.Array) -> PhysicsState:
+        task = self.task
+        qpos = (
+            self._pose_without_contact(key)
+            if task.starts_without_contact
+            else task.random_pose(key)
+        )
+        still = jnp.zeros(task.model.nv)
+        state = PhysicsState(qpos, still, still)
+        return self._advance(state, jnp.zeros(task.action_dim), task.settle_steps)
+
+    def step(
+        self, state: PhysicsState, action: jax.Array, repeat: int = 1
+    ) -> tuple[PhysicsState, jax.Array]:
+        """Holds `action` for `repeat` simulator steps and sums their rewards."""
+
+        def simulator_step(state: PhysicsState, _: None) -> tuple[PhysicsState, jax.Array]:
+            state = self._advance(state, action, self.task.substeps)
+            return state, self.task.reward(self.readings(state))
+
+        state, rewards = jax.lax.scan(simulator_step, state, length=repeat)
+        return state, rewards.sum()
+
+    def poses(self, state: PhysicsState) -> mjx.Data:
+        """Places bodies, geoms, cameras and lights. `mjx.step` leaves them a substep behind."""
+        data = mjx.kinematics(self._model, self._blank.replace(**state._asdict()))
+        return mjx.camlight(self._model, mjx.com_pos(self._model, data))
+
+    def readings(self, state: PhysicsState) -> Readings:
+        data = mjx.subtree_vel(self._model, mjx.com_vel(self._model, self.poses(state)))
+        return Readings(
+            data.qpos, data.qvel, data.xpos, data.xipos, data.xmat, data._impl.subtree_linvel
+        )
+
+    def _advance(self, state: PhysicsState, action: jax.Array, steps: int) -> PhysicsState:
+        def physics_step(state: PhysicsState, _: None) -> tuple[PhysicsState, None]:
+            data = mjx.step(self._model, self._blank.replace(ctrl=action, **state._asdict()))
+            return PhysicsState(data.qpos, data.qvel, data.qacc_warmstart), None
+
+        return jax.lax.scan(physics_step, state, length=steps)[0] if steps else state
+
+    def _pose_without_contact(self, key: jax.Array) -> jax.Array:
+        def pose(attempt: jax.Array) -> jax.Array:
+            return self.task.random_pose(jax.random.fold_in(key, attempt))
+
+        def touches(attempt: jax.Array) -> jax.Array:
+            data = mjx.kinematics(self._model, self._blank.replace(qpos=pose(attempt)))
+            return jnp.any(mjx.collision(self._model, data)._impl.contact.dist < 0)
+
+        return pose(jax.lax.while_loop(touches, lambda attempt: attempt + 1, jnp.int32(0)))

@@ -1,0 +1,1 @@
+"""State-based experts: their training, and the policies that ship."""

@@ -1,0 +1,31 @@
+"""Random keys. Each comes from the seed and a counter, so resuming changes nothing."""
+
+import enum
+
+import jax
+import jax.numpy as jnp
+
+
+class Stream(enum.IntEnum):
+    INIT = 0
+    DEMONSTRATION = 1
+    COLLECTION = 2
+    UPDATE = 3
+    EVALUATION = 4
+
+
+def stream_key(seed: int, stream: Stream) -> jax.Array:
+    return jax.random.fold_in(jax.random.key(seed), int(stream))
+
+
+def numbered_keys(key: jax.Array, first: int | jax.Array, count: int) -> jax.Array:
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, first + jnp.arange(count))
+
+
+def split_each(keys: jax.Array, count: int) -> jax.Array:
+    """Splits a row of keys into `count` rows."""
+    return jax.vmap(lambda key: jax.random.split(key, count), out_axes=1)(keys)
+
+
+def normal_each(keys: jax.Array, *shape: int) -> jax.Array:
+    return jax.vmap(lambda key: jax.random.normal(key, shape))(keys)

@@ -1,0 +1,103 @@
+"""A whole run: train within the budget, evaluate, and write the result."""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from semail_jax.config import Config
+from semail_jax.errors import UserError
+from semail_jax.training import checkpoints, devices
+from semail_jax.training.evaluation import Evaluator
+from semail_jax.training.inputs import load_inputs
+from semail_jax.training.journal import Journal
+from semail_jax.training.result import run_result
+from semail_jax.training.run_folder import RunFolder
+from semail_jax.training.trainer import Trainer
+
+TIME_MARGIN = 1.3  # on the last cycle's and evaluation's durations, when planning to stop
+BAR = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} steps [{elapsed}<{remaining}{postfix}]"
+
+
+def train(
+    config: Config, logdir: str | Path, minutes: float = math.inf, progress_bar: bool = False
+) -> dict[str, Any]:
+    """Trains in `logdir`, or resumes there, and returns what it writes to `result.json`.
+
+    Stops between cycles once another, and the final evaluation, would not fit in `minutes`.
+    """
+    started = time.monotonic()
+    if not minutes > 0:
+        raise UserError(f"--minutes must be above zero, not {minutes}.")
+    devices.require_divisible("train.envs", config.train.envs)
+    devices.require_divisible("train.batch", config.train.batch)
+    inputs, folder = load_inputs(config), RunFolder(logdir)
+
+    with folder.claim(config, inputs.digests()), contextlib.ExitStack() as stack:
+        devices.announce()
+        folder.write_background(inputs.background)
+        trainer = Trainer(config, inputs, folder)
+        resumed_step = trainer.progress.env_steps
+        journal = stack.enter_context(contextlib.closing(Journal(folder, resumed_step)))
+        bar = stack.enter_context(_progress_bar(resumed_step, config.steps, progress_bar))
+        settings = config.train
+        evaluator = Evaluator(
+            trainer.collector,
+            trainer.agent,
+            settings.window,
+            settings.evaluation_episodes,
+            config.seed,
+        )
+
+        def evaluate() -> dict[str, float | None]:
+            evaluation = evaluator(trainer.state, inputs.background)
+            journal.show(trainer.progress.env_steps, evaluation)
+            return evaluation.scores
+
+        scores, seconds = None, {}
+        while trainer.progress.env_steps < config.steps:
+            with _timed(seconds, "cycle"):
+                row: dict[str, Any] = trainer.cycle(bar.update)
+            bar.set_postfix_str(f"return {row['train/return']:.0f}")
+            scores = None
+            if (trainer.progress.cycles - 1) % settings.cycles_per_evaluation == 0:
+                with _timed(seconds, "evaluation"):
+                    scores = evaluate()
+                row |= {f"eval/{name}": value for name, value in scores.items()}
+            journal.record(trainer.progress.env_steps, row)
+            checkpoints.save(folder, trainer.state, trainer.progress)
+
+            # A first evaluation also compiles and plays the references: allow a cycle for it.
+            needed = seconds["cycle"] + seconds.get("evaluation", seconds["cycle"])
+            if time.monotonic() - started + TIME_MARGIN * needed > 60 * minutes:
+                break
+
+        scores = scores or evaluate()
+        result = run_result(
+            config, trainer.progress, resumed_step, time.monotonic() - started, scores
+        )
+        folder.write_result(result)
+    return result
+
+
+def _progress_bar(done: int, steps: int, shown: bool) -> tqdm:
+    return tqdm(
+        initial=done,
+        total=steps,
+        disable=not shown,
+        unit_scale=True,
+        mininterval=2,
+        smoothing=0.05,
+        bar_format=BAR,
+    )
+
+
+@contextlib.contextmanager
+def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    started = time.monotonic()
+    yield
+    seconds[name] = time.monotonic() - started
