@@ -32,8 +32,8 @@ class EnvConfig:
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
     networks: Literal["patch", "conv"] = "patch"
-    task_depth: Count = 32  # channels of the outermost image layer
-    background_depth: Count = 16
+    task_depth: Count = 24  # channels of the outermost image layer
+    background_depth: Count = 24
     task_embedding: Natural = 128  # 0 leaves the encoder's features as they are
     task_memory: Count = 160  # width of the recurrent state and of the layers around it
     background_memory: Count = 96
@@ -48,12 +48,12 @@ class ModelConfig:
 
     learning_rate: Weight = 1e-3
     background_only_weight: Weight = 1.0  # lambda in Equation 4; presets set it for each task
-    kl_weight: Weight = 0.1
+    kl_weight: Weight = 0.5
     kl_balance: Fraction = 0.8  # the prior's share of the KL gradient; 0.5 is the plain KL
     free_nats: Weight = 1.0
     bounded_task_colours: bool = True
     mask_penalty: Weight = 0.02
-    inverse_weight: Weight = 100.0
+    inverse_weight: Weight = 400.0
     embedding_weight: Weight = 0.3
 
 
@@ -61,36 +61,48 @@ class ModelConfig:
 class BehaviourConfig:
     width: Count = 192
     actor_layers: Count = 2
+    actor_activation: Literal["relu", "elu"] = "relu"
     critic_layers: Count = 2
     discriminator_layers: Count = 2
-    initial_std: Annotated[float, Within(1e-3)] = 0.3
-    min_std: Weight = 0.1
-    action_noise: Weight = 0.2  # added while collecting
+    initial_std: Annotated[float, Within(1e-3)] = 0.05
+    min_std: Weight = 0.2
+    action_noise: Weight = 0.0  # added while collecting
 
     learning_rate: Weight = 5e-4
-    start_stride: Count = 4  # imagination starts from every n-th posterior
-    horizon: Count = 10
-    discount: Fraction = 0.95
-    return_lambda: Fraction = 0.9
-    bootstrap: bool = True  # False sums rewards over the horizon, and needs no critic
+    horizon: Count = 3
+    discount: Annotated[float, Within(0, 0.999)] = 0.97
+    return_lambda: Fraction = 0.25  # how far returns rest on imagined rewards, not on the critic
+    critic: Literal["replayed", "imagined", "none"] = "replayed"  # what the critic is fitted to
     critic_target_rate: Fraction = 0.02
-    reward: Literal["probability", "log_probability", "logit"] = "probability"
+    reward: Literal["probability", "log_probability", "logit"] = "logit"
+    judge_actions: bool = False  # whether the discriminator sees actions beside states
     penalty: Literal["inputs", "weights"] = "inputs"  # whose gradient the discriminator pays for
     penalty_weight: Weight = 1.0
     cloning_weight: Weight = 1.0
+    saturation_penalty: Weight = 0.02
+
+    # Only the replayed critic uses these.
+    recent_updates: Count = 128  # the heads draw from the posteriors of this many updates
+    steps: Count = 2  # of the heads, in each update
+    transitions: Annotated[int, Within(4)] = 32  # drawn in each step, for each window of a batch
+    lookahead: Count = 3  # real rewards in the critic's target
+    start_stride: Count = 8  # imagination starts from every n-th transition
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainConfig:
-    envs: Count = 16  # episodes collected at once, in each cycle
+    envs: Count = 16  # episodes played at once
     demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
-    prefill_episodes: Count = 16
-    updates_per_episode: Count = 25
-    updates_per_call: Count = 1  # changes speed, never results
+    # Practice episodes may be shorter than scored ones: after a fall, little is left to learn.
+    episode_steps: Count = 250
+    prefill_episodes: Count = 32  # the first cycle's, played at random
+    episodes_per_cycle: Count = 48
+    updates_per_episode: Count = 8
+    updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16
     gradient_clip: Weight = 100.0
-    replay_episodes: Count = 320
+    replay_episodes: Count = 800
     evaluation_episodes: Count = 16
     cycles_per_evaluation: Count = 8
 

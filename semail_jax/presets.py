@@ -1,5 +1,6 @@
 """Presets and methods, each a set of changes to the default settings."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,23 +33,28 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.embedding_weight": 0.0,
         "behaviour.width": 400,
         "behaviour.actor_layers": 4,
+        "behaviour.actor_activation": "elu",
         "behaviour.critic_layers": 3,
         "behaviour.discriminator_layers": 2,
         "behaviour.initial_std": 5.0,
         "behaviour.min_std": 1e-4,
         "behaviour.action_noise": 0.3,
         "behaviour.learning_rate": 8e-5,
-        "behaviour.start_stride": 1,
         "behaviour.horizon": 15,
         "behaviour.discount": 0.99,
         "behaviour.return_lambda": 1.0,
-        "behaviour.bootstrap": False,
+        "behaviour.critic": "none",
         "behaviour.reward": "probability",
         "behaviour.penalty": "weights",
         "behaviour.penalty_weight": 1.0,
+        "behaviour.judge_actions": True,
         "behaviour.cloning_weight": 0.0,
+        "behaviour.saturation_penalty": 0.0,
         "train.envs": 8,
+        "train.episode_steps": 1000,
         "train.prefill_episodes": 5,
+        "train.episodes_per_cycle": 8,
+        "train.updates_per_call": 1,
         "train.updates_per_episode": 100,
         "train.batch": 64,
         "train.window": 50,
@@ -64,14 +70,16 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.background_memory": 16,
         "model.stochastic": 4,
         "behaviour.width": 16,
-        "behaviour.horizon": 3,
+        "behaviour.recent_updates": 4,
         "train.envs": 2,
         "train.demonstrations": 2,
-        "train.prefill_episodes": 2,
-        "train.updates_per_episode": 2,
+        "train.episode_steps": 20,
+        "train.prefill_episodes": 4,
+        "train.episodes_per_cycle": 4,
+        "train.updates_per_episode": 1,
         "train.batch": 2,
         "train.window": 8,
-        "train.replay_episodes": 8,
+        "train.replay_episodes": 10,
         "train.evaluation_episodes": 2,
         "train.cycles_per_evaluation": 2,
     },
@@ -116,13 +124,19 @@ def make_config(
 
 def _require_consistent(config: Config) -> None:
     env, train = config.env, config.train
-    if env.episode_steps % env.action_repeat:
-        raise UserError("env.episode_steps must be a multiple of env.action_repeat.")
+    for name, steps in (("env", env.episode_steps), ("train", train.episode_steps)):
+        if steps % env.action_repeat:
+            raise UserError(f"{name}.episode_steps must be a multiple of env.action_repeat.")
+        if train.window > (frames := steps // env.action_repeat + 1):
+            raise UserError(
+                f"train.window is above the {frames} frames that {name}.episode_steps gives."
+            )
+    if config.behaviour.critic == "replayed":
+        if config.behaviour.transitions % math.lcm(2, config.behaviour.start_stride):
+            raise UserError(
+                "behaviour.transitions must be even, and a multiple of its start_stride."
+            )
+        if train.window < config.behaviour.lookahead + 3:
+            raise UserError("train.window must be at least behaviour.lookahead + 3.")
     if train.window % config.model.decode_stride:
         raise UserError("train.window must be a multiple of model.decode_stride.")
-    if train.window > (frames := env.episode_steps // env.action_repeat + 1):
-        raise UserError(f"train.window must be at most the {frames} frames of an episode.")
-    if train.replay_episodes < max(train.envs, train.prefill_episodes):
-        raise UserError(
-            "train.replay_episodes must be at least train.envs and train.prefill_episodes."
-        )

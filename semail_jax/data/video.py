@@ -13,6 +13,7 @@ from semail_jax.errors import UserError
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".gif", ".npy")
 FRAME_BUDGET = 50_000  # shared equally between clips; 600 MB in colour
+MIN_SIDE = 5  # a narrower "frame" is the channel axis of some other layout
 
 
 def load_clips(path: Path) -> list[np.ndarray]:
@@ -50,7 +51,8 @@ def _stacked_frames(file: Path) -> Iterator[np.ndarray]:
         stack = np.lib.format.open_memmap(file, mode="r")
     if stack.ndim == 4 and stack.shape[-1] == 1:
         stack = stack[..., 0]
-    if stack.dtype != np.uint8 or stack.shape[3:] not in ((), (3,)) or stack.ndim < 3:
+    is_stack = stack.ndim >= 3 and stack.shape[3:] in ((), (3,))
+    if stack.dtype != np.uint8 or not is_stack or min(stack.shape[1:3]) < MIN_SIDE:
         raise UserError(
             f"{file} is {stack.dtype} {stack.shape}, "
             "not uint8 (frames, height, width) or (frames, height, width, 3)."

@@ -29,7 +29,6 @@ class PixelEnv:
         self.task = task
         self.config = config
         self.action_dim = task.action_dim
-        self.horizon = config.episode_steps // config.action_repeat  # in agent steps
         self.physics = Physics(task)
         self._floors = np.flatnonzero(task.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)
         self.renderer = Renderer(

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import io
 from typing import NamedTuple
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +13,7 @@ from semail_jax.envs.tasks import Readings, Task
 
 with contextlib.redirect_stdout(io.StringIO()):  # MJX prints that its optional Warp is absent
     from mujoco import mjx
+    from mujoco.mjx._src import math as mjx_math
 
 # MJX's line search is a scan of fixed length, 50 by default. Eight steps give the same states.
 LINE_SEARCH_STEPS = 8
@@ -69,7 +71,8 @@ class Physics:
 
     def _advance(self, state: PhysicsState, action: jax.Array, steps: int) -> PhysicsState:
         def physics_step(state: PhysicsState, _: None) -> tuple[PhysicsState, None]:
-            data = mjx.step(self._model, self._blank.replace(ctrl=action, **state._asdict()))
+            with mock.patch.object(mjx_math, "closest_segment_point", _closest_segment_point):
+                data = mjx.step(self._model, self._blank.replace(ctrl=action, **state._asdict()))
             return PhysicsState(data.qpos, data.qvel, data.qacc_warmstart), None
 
         return jax.lax.scan(physics_step, state, length=steps)[0] if steps else state
@@ -83,3 +86,11 @@ class Physics:
             return jnp.any(mjx.collision(self._model, data)._impl.contact.dist < 0)
 
         return pose(jax.lax.while_loop(touches, lambda attempt: attempt + 1, jnp.int32(0)))
+
+
+def _closest_segment_point(start: jax.Array, end: jax.Array, point: jax.Array) -> jax.Array:
+    """MJX's own pads the squared length by 1e-6, which misplaces contacts on a short capsule such
+    as the fingertip by enough to move joints 3e-4 away from MuJoCo's in one step."""
+    along = end - start
+    share = jnp.dot(point - start, along) / jnp.maximum(jnp.dot(along, along), 1e-15)
+    return start + jnp.clip(share, 0, 1) * along

@@ -1,4 +1,4 @@
-"""Whole episodes in one scan: physics, rendering, background and policy."""
+"""A batch of episodes in one scan: physics, rendering, background and policy."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,39 +7,47 @@ import jax
 import jax.numpy as jnp
 
 from semail_jax.envs.env import EnvState, PixelEnv
-from semail_jax.keys import numbered_keys, split_each
-
-# (memory, states, images, previous actions, keys) -> (memory, actions), each with a batch axis
-Policy = Callable[[Any, EnvState, jax.Array, jax.Array, jax.Array], tuple[Any, jax.Array]]
+from semail_jax.keys import split_each
 
 
-class Rollout(NamedTuple):
-    """Each field is [episodes, horizon + 1, ...], aligned as an `Episode` is."""
+class Step(NamedTuple):
+    """One row of each episode in a batch, or with a time axis after the first, whole episodes."""
 
     image: jax.Array
-    action: jax.Array
+    action: jax.Array  # it produced `image`, `reward` and `state`
     reward: jax.Array
     state: EnvState
 
 
-def rollout(
-    env: PixelEnv, policy: Policy, memory: Any, background: jax.Array | None, keys: jax.Array
-) -> Rollout:
-    """Plays one episode a key. An episode depends on its own key alone."""
-    reset_keys, policy_keys = split_each(keys, 2)
+class Playing(NamedTuple):
+    step: Step
+    memory: Any  # the policy's
+    keys: jax.Array
 
-    def advance(carry: tuple, step_keys: jax.Array) -> tuple[tuple, Rollout]:
-        memory, state, action, reward = carry
-        image = jax.vmap(env.image, (0, None))(state, background)
-        memory, next_action = policy(memory, state, image, action, step_keys)
-        next_state, next_reward = jax.vmap(env.step)(state, next_action)
-        return (memory, next_state, next_action, next_reward), Rollout(image, action, reward, state)
 
-    # One step more than the horizon is simulated and dropped, so the renderer compiles once.
-    step_keys = jax.vmap(lambda key: numbered_keys(key, 0, env.horizon + 1), out_axes=1)(
-        policy_keys
-    )
-    no_action, no_reward = jnp.zeros((len(keys), env.action_dim)), jnp.zeros(len(keys))
-    start = (memory, jax.vmap(env.reset)(reset_keys), no_action, no_reward)
-    _, steps = jax.lax.scan(advance, start, step_keys)
-    return jax.tree.map(lambda field: field.swapaxes(0, 1), steps)
+Policy = Callable[[Any, Step, jax.Array], tuple[Any, jax.Array]]  # -> memory, actions
+
+
+def begin(env: PixelEnv, memory: Any, background: jax.Array | None, keys: jax.Array) -> Playing:
+    """Resets one episode a key. An episode depends on its own key alone."""
+    reset_keys, keys = split_each(keys, 2)
+    state = jax.vmap(env.reset)(reset_keys)
+    image = jax.vmap(env.image, (0, None))(state, background)
+    step = Step(image, jnp.zeros((len(keys), env.action_dim)), jnp.zeros(len(keys)), state)
+    return Playing(step, memory, keys)
+
+
+def play(
+    env: PixelEnv, policy: Policy, playing: Playing, background: jax.Array | None, steps: int
+) -> tuple[Playing, Step]:
+    """Continues the episodes, and returns their new rows as [episodes, steps, ...]."""
+
+    def advance(playing: Playing, _: None) -> tuple[Playing, Step]:
+        policy_keys, keys = split_each(playing.keys, 2)
+        memory, action = policy(playing.memory, playing.step, policy_keys)
+        state, reward = jax.vmap(env.step)(playing.step.state, action)
+        step = Step(jax.vmap(env.image, (0, None))(state, background), action, reward, state)
+        return Playing(step, memory, keys), step
+
+    playing, rows = jax.lax.scan(advance, playing, length=steps)
+    return playing, jax.tree.map(lambda field: field.swapaxes(0, 1), rows)

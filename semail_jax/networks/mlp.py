@@ -8,7 +8,7 @@ import jax
 
 
 def on_rows(function: Callable[[jax.Array], Any], inputs: jax.Array, axes: int = 2) -> Any:
-    """Applies `function` with the first `axes` merged: XLA on a CPU is only fast at 2-D products."""
+    """Applies `function` with the first `axes` merged: on a CPU, only 2-D products are fast."""
     outputs = function(inputs.reshape(-1, *inputs.shape[axes:]))
     return jax.tree.map(lambda rows: rows.reshape(*inputs.shape[:axes], *rows.shape[1:]), outputs)
 

@@ -18,6 +18,10 @@ class Latent(NamedTuple):
     memory: jax.Array
     sample: jax.Array
 
+    @classmethod
+    def of(cls, features: jax.Array, stochastic: int) -> "Latent":
+        return cls(features[..., stochastic:], features[..., :stochastic])
+
     @property
     def features(self) -> jax.Array:
         return jnp.concatenate([self.sample, self.memory], -1)

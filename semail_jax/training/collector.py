@@ -1,6 +1,8 @@
 """The one place where training meets the simulator."""
 
 import enum
+import functools
+import math
 from typing import Any
 
 import jax
@@ -10,10 +12,11 @@ import numpy as np
 from semail_jax.agents.base import Agent
 from semail_jax.config import Config
 from semail_jax.data.episode import Episode
+from semail_jax.envs import rollout
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.envs.env import EnvState, PixelEnv, make_env
-from semail_jax.envs.rollout import Rollout, rollout
-from semail_jax.experts.policy import Expert, shipped_expert
+from semail_jax.envs.env import make_env
+from semail_jax.envs.rollout import Playing, Step
+from semail_jax.experts.policy import shipped_expert
 from semail_jax.keys import Stream, numbered_keys, stream_key
 from semail_jax.training import devices
 
@@ -26,67 +29,71 @@ class Player(enum.IntEnum):
 
 
 class Collector:
-    """Plays `envs` episodes at once. All players share one program, as MJX compiles slowly."""
+    """Plays `train.envs` episodes at once.
 
-    def __init__(
-        self, env: PixelEnv, expert: Expert, envs: int, agent: Agent | None = None
-    ) -> None:
-        self.env = env
-        self.envs = envs + -envs % jax.local_device_count()  # spare episodes are dropped
-        self._expert = expert
+    MJX compiles slowly, so all players and both episode lengths share one program.
+    """
+
+    def __init__(self, config: Config, agent: Agent | None = None) -> None:
+        self.env = make_env(config.task, config.env)
+        self._envs = devices.rounded_up(config.train.envs)  # spare episodes are dropped
+        self._expert = shipped_expert(config.task)
         self._agent = agent
-        self._compiled = jax.jit(self._rollout)
+        self._stretch = math.gcd(config.env.episode_steps, config.train.episode_steps)
+        memory = None if agent is None else agent.initial_memory(self._envs)
+        self._begin = devices.over_rows(functools.partial(rollout.begin, self.env, memory))
+        self._continue = devices.over_rows(self._play_stretch)
 
     def collect(
         self,
         player: Player,
         state: Any,
-        background: np.ndarray | jax.Array | None,
+        background: np.ndarray | None,
         key: jax.Array,
         numbers: range,
-    ) -> Rollout:
-        """Plays the episodes with these numbers in `key`'s stream, and fetches them."""
-        background = devices.replicate(background)
-        batches = []
-        for first in numbers[:: self.envs]:
-            keys = devices.split_rows(numbered_keys(key, first, self.envs))
-            batches.append(jax.device_get(self._compiled(int(player), state, background, keys)))
+        steps: int | None = None,
+    ) -> Step:
+        """Plays and fetches the episodes with these numbers in `key`'s stream.
+
+        They last `steps` simulator steps, by default the task's whole episode.
+        """
+        frames, batches = devices.replicate(background), []
+        for first in numbers[:: self._envs]:
+            playing = self._begin(frames, devices.split_rows(numbered_keys(key, first, self._envs)))
+            rows = [jax.tree.map(lambda field: np.asarray(field)[:, None], playing.step)]
+            for _ in range((steps or self.env.config.episode_steps) // self._stretch):
+                playing, stretch = self._continue(int(player), state, playing, frames)
+                rows.append(stretch)
+            batches.append(jax.tree.map(lambda *parts: np.concatenate(parts, 1), *rows))
         return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *batches)
 
-    def episodes(self, played: Rollout) -> list[Episode]:
+    def episodes(self, played: Step) -> list[Episode]:
         repeat = self.env.config.action_repeat
         rows = zip(*jax.device_get((played.image, played.action, played.reward)), strict=True)
-        return [
-            Episode(image, action, reward, action_repeat=repeat) for image, action, reward in rows
-        ]
+        return [Episode(*fields, action_repeat=repeat) for fields in rows]
 
-    def _rollout(
-        self, player: jax.Array, state: Any, background: jax.Array | None, keys: jax.Array
-    ) -> Rollout:
+    def _play_stretch(
+        self, player: jax.Array, state: Any, playing: Playing, background: jax.Array | None
+    ) -> tuple[Playing, Step]:
         env, agent = self.env, self._agent
 
-        def policy(
-            memory: Any, states: EnvState, images: jax.Array, previous: jax.Array, keys: jax.Array
-        ) -> tuple[Any, jax.Array]:
-            random = jax.vmap(lambda key: jax.random.uniform(key, (env.action_dim,), minval=-1))(
-                keys
-            )
-            expert = self._expert(jax.vmap(env.observe)(states))
-            scripted = jnp.where(player == Player.RANDOM, random, expert)
+        def policy(memory: Any, step: Step, keys: jax.Array) -> tuple[Any, jax.Array]:
+            uniform = functools.partial(jax.random.uniform, shape=(env.action_dim,), minval=-1)
+            expert = self._expert(jax.vmap(env.observe)(step.state))
+            scripted = jnp.where(player == Player.RANDOM, jax.vmap(uniform)(keys), expert)
             if agent is None:
                 return memory, scripted
             explore = player == Player.EXPLORING_AGENT
-            memory, learned = agent.act(state, memory, images, previous, keys, explore)
+            memory, learned = agent.act(state, memory, step.image, step.action, keys, explore)
             return memory, jnp.where(explore | (player == Player.AGENT), learned, scripted)
 
-        memory = None if agent is None else agent.initial_memory(len(keys))
-        return rollout(env, policy, memory, background, keys)
+        steps = self._stretch // env.config.action_repeat
+        return rollout.play(env, policy, playing, background, steps)
 
 
 def record_demos(config: Config, player: Player) -> list[Episode]:
     """For the expert, the episodes that a run with these settings would record for itself."""
     background = load_background(config.videos, config.env.grey_video)
-    count, env = config.train.demonstrations, make_env(config.task, config.env)
-    collector = Collector(env, shipped_expert(config.task), min(count, config.train.envs))
-    key = stream_key(config.seed, Stream.DEMONSTRATION)
-    return collector.episodes(collector.collect(player, None, background, key, range(count)))
+    collector, key = Collector(config), stream_key(config.seed, Stream.DEMONSTRATION)
+    numbers = range(config.train.demonstrations)
+    return collector.episodes(collector.collect(player, None, background, key, numbers))

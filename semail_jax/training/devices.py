@@ -25,6 +25,10 @@ def require_divisible(setting: str, count: int) -> None:
         )
 
 
+def rounded_up(count: int) -> int:
+    return count + -count % jax.local_device_count()
+
+
 def announce() -> None:
     devices = jax.local_devices()
     logger.info("Running on %d x %s.", len(devices), devices[0].device_kind)
@@ -44,11 +48,15 @@ def replicate(tree: Any) -> Any:
 
 
 def split_rows(rows: jax.Array) -> jax.Array:
-    """Places rows so that a jitted function of them runs on all devices.
+    return jax.device_put(rows, _split())
+
+
+def over_rows(function: Callable) -> Callable:
+    """Compiles a function whose results are all split by rows, as some of its inputs are.
 
     Rollouts use this because JAX 0.11 crashes when it compiles `pmap` over MJX on a CPU.
     """
-    return jax.device_put(rows, NamedSharding(_mesh(), PartitionSpec(DEVICES)))
+    return jax.jit(function, out_shardings=_split())
 
 
 def on_every_device(function: Callable) -> Callable:
@@ -64,6 +72,10 @@ def on_every_device(function: Callable) -> Callable:
 
 def own_rows(rows: jax.Array) -> jax.Array:
     return rows.reshape(jax.lax.axis_size(DEVICES), -1)[jax.lax.axis_index(DEVICES)]
+
+
+def _split() -> NamedSharding:
+    return NamedSharding(_mesh(), PartitionSpec(DEVICES))
 
 
 def _mesh() -> Mesh:

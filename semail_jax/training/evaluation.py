@@ -7,7 +7,7 @@ import numpy as np
 
 from semail_jax.agents.base import Agent, Separation
 from semail_jax.data.replay import Windows
-from semail_jax.envs.rollout import Rollout
+from semail_jax.envs.rollout import Step
 from semail_jax.keys import Stream, numbered_keys, stream_key
 from semail_jax.training.collector import Collector, Player
 
@@ -16,7 +16,7 @@ MASK_WINDOWS = 32  # spread over the episodes, and over time
 
 class Evaluation(NamedTuple):
     scores: dict[str, float | None]
-    played: Rollout
+    played: Step
     frames: np.ndarray  # the observations that `separation` explains
     separation: Separation
 
@@ -36,7 +36,7 @@ class Evaluator:
         self._references: dict[Player, float] = {}
 
     def __call__(self, state: Any, background: np.ndarray | None) -> Evaluation:
-        def play(player: Player) -> Rollout:
+        def play(player: Player) -> Step:
             return self._collector.collect(player, state, background, self._key, self._episodes)
 
         for player in {Player.EXPERT, Player.RANDOM} - set(self._references):
@@ -64,7 +64,7 @@ class Evaluator:
         }
         return Evaluation(scores, played, shown.image, separation)
 
-    def _windows(self, played: Rollout) -> Rollout:
+    def _windows(self, played: Step) -> Step:
         episodes, rows = played.reward.shape
         starts = np.linspace(0, rows - self._window, MASK_WINDOWS).astype(int)
         times = starts[:, None] + np.arange(self._window)

@@ -7,9 +7,7 @@ from typing import Any
 from semail_jax.agents import make_agent
 from semail_jax.config import Config, override
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.envs.env import make_env
 from semail_jax.errors import UserError
-from semail_jax.experts.policy import shipped_expert
 from semail_jax.training import checkpoints
 from semail_jax.training.checkpoints import Progress
 from semail_jax.training.collector import Collector
@@ -59,13 +57,12 @@ def evaluate(
         else load_background(videos, config.env.grey_video)
     )
 
-    env = make_env(config.task, config.env)
-    agent = make_agent(config, env.action_dim)
+    agent = make_agent(config)
     restored = checkpoints.restore(folder, agent)
     if restored is None:
         raise UserError(f"{folder.path} has no checkpoint yet. Let it train for one cycle.")
     state, progress = restored
-    collector = Collector(env, shipped_expert(config.task), config.train.envs, agent)
+    collector = Collector(config, agent)
     evaluator = Evaluator(
         collector, agent, config.train.window, asked.train.evaluation_episodes, asked.seed
     )

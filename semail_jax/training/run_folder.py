@@ -32,7 +32,9 @@ class RunFolder:
 
         `inputs` are digests of the run's data, which may move on disk but not change.
         """
-        if self.path.exists() and not self._config.exists() and not self._is_unused():
+        if self._config.exists():
+            self._read_stored()  # it may be some other program's config.json
+        elif self.path.exists() and not self._is_unused():
             raise UserError(f"{self.path} exists and is not a run folder. Choose another --logdir.")
         self.path.mkdir(parents=True, exist_ok=True)
         with (self.path / LOCK).open("w") as lock:
@@ -100,7 +102,7 @@ class RunFolder:
         ]
         if changes:
             raise UserError(
-                f"{self.path} holds a different run ({'; '.join(changes)}). Choose another --logdir."
+                f"{self.path} holds another run ({'; '.join(changes)}). Choose a new --logdir."
             )
 
     def _read_stored(self) -> dict[str, Any]:

@@ -11,9 +11,7 @@ from semail_jax.agents import make_agent
 from semail_jax.config import Config
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
-from semail_jax.envs.env import make_env
 from semail_jax.errors import UserError
-from semail_jax.experts.policy import shipped_expert
 from semail_jax.keys import Stream, stream_key
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.checkpoints import Progress
@@ -30,21 +28,18 @@ class Trainer:
 
     def __init__(self, config: Config, inputs: Inputs, folder: RunFolder) -> None:
         self._config, self._inputs, self._folder = config, inputs, folder
-        env = make_env(config.task, config.env)
-        self.agent = make_agent(config, env.action_dim)
-        self.collector = Collector(env, shipped_expert(config.task), config.train.envs, self.agent)
+        self.agent = make_agent(config)
+        self.collector = Collector(config, self.agent)
         self._learner = Learner(self.agent, config)
         self.state, self.progress = checkpoints.restore(folder, self.agent) or self._start()
 
+        train = config.train
         demos = inputs.demos or self._play(
-            Player.EXPERT,
-            inputs.demo_background,
-            Stream.DEMONSTRATION,
-            range(config.train.demonstrations),
+            Player.EXPERT, inputs.demo_background, Stream.DEMONSTRATION, range(train.demonstrations)
         )
         self._demos = devices.replicate(Replay.of(demos))
-        capacity = config.train.replay_episodes
-        self._replay = devices.replicate(Replay.empty(capacity, env.horizon + 1, like=demos[0]))
+        capacity, rows = train.replay_episodes, train.episode_steps // config.env.action_repeat + 1
+        self._replay = devices.replicate(Replay.empty(capacity, rows, like=demos[0]))
         logger.info(
             "Replay holds %d episodes in %.2f GB.", capacity, self._replay.image.nbytes / 1e9
         )
@@ -54,19 +49,21 @@ class Trainer:
     def cycle(self, on_update: Callable[[float], object]) -> dict[str, float]:
         """Returns the cycle's metrics. `on_update` hears how many steps each call stands for."""
         train, before = self._config.train, self.progress
-        player, count = Player.EXPLORING_AGENT, train.envs
+        player, count = Player.EXPLORING_AGENT, train.episodes_per_cycle
         if not before.cycles:
             player, count = Player.RANDOM, train.prefill_episodes
         self.progress = after = Progress(
             before.cycles + 1,
             before.episodes + count,
-            before.env_steps + count * self._config.env.episode_steps,
+            before.env_steps + count * train.episode_steps,
             before.updates + count * train.updates_per_episode,
         )
 
         started = time.monotonic()
         numbers = range(before.episodes, after.episodes)
-        episodes = self._play(player, self._inputs.background, Stream.COLLECTION, numbers)
+        episodes = self._play(
+            player, self._inputs.background, Stream.COLLECTION, numbers, train.episode_steps
+        )
         for number, episode in zip(numbers, episodes, strict=True):
             self._folder.write_episode(number, episode)
             self._replay = self._replay.add(number, episode)
@@ -88,12 +85,16 @@ class Trainer:
         return devices.replicate(state), Progress()
 
     def _play(
-        self, player: Player, background: np.ndarray | None, stream: Stream, numbers: range
+        self,
+        player: Player,
+        background: np.ndarray | None,
+        stream: Stream,
+        numbers: range,
+        steps: int | None = None,
     ) -> list[Episode]:
         key = stream_key(self._config.seed, stream)
-        return self.collector.episodes(
-            self.collector.collect(player, self.state, background, key, numbers)
-        )
+        played = self.collector.collect(player, self.state, background, key, numbers, steps)
+        return self.collector.episodes(played)
 
     def _learn(self, updates: range, on_call: Callable[[int], object]) -> dict[str, float]:
         per_call, calls = self._config.train.updates_per_call, []

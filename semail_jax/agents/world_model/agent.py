@@ -8,19 +8,22 @@ import jax.numpy as jnp
 import optax
 
 from semail_jax.agents.base import DEVICES, Metrics, Params, Separation
-from semail_jax.agents.world_model.behaviour import Behaviour, Pairs
+from semail_jax.agents.world_model.behaviour import Behaviour
+from semail_jax.agents.world_model.critics import ImaginedCritic, ReplayedCritic
 from semail_jax.agents.world_model.model import WorldModel
+from semail_jax.agents.world_model.trace import RecentTraces, Trace
 from semail_jax.config import Config
 from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.data.replay import Batch, Windows
 from semail_jax.keys import normal_each, split_each
-from semail_jax.networks.rssm import RSSM, Latent
+from semail_jax.networks.rssm import Latent
 
 
 class LearnerState(NamedTuple):
     params: dict[str, Params]  # model, actor, discriminator, and critic if there is one
     optimisers: dict[str, optax.OptState]
     target_critic: Params
+    recent: list[RecentTraces]  # of replay and of the expert, for the replayed critic
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,18 +37,23 @@ class WorldModelAgent:
 
     @property
     def behaviour(self) -> Behaviour:
-        return Behaviour(self.config.behaviour, self.action_dim)
+        return Behaviour(self.config, self.action_dim)
+
+    @property
+    def critic(self) -> ImaginedCritic | ReplayedCritic:
+        replayed = self.config.behaviour.critic == "replayed"
+        return ReplayedCritic(self.behaviour) if replayed else ImaginedCritic(self.behaviour)
 
     @property
     def demos_in_replay(self) -> bool:
         return self.config.model.expert_data == "replay"
 
     def init(self, key: jax.Array) -> LearnerState:
-        model_key, behaviour_key = jax.random.split(key)
-        shape = (1, self.config.train.window)
+        model_key, behaviour_key, critic_key = jax.random.split(key, 3)
+        train = self.config.train
         blank = Windows(
-            jnp.zeros((*shape, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
-            jnp.zeros((*shape, self.action_dim)),
+            jnp.zeros((1, train.window, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
+            jnp.zeros((1, train.window, self.action_dim)),
         )
         init_model = jax.vmap(
             lambda: self.model.init(model_key, blank, key[None], method="loss"),
@@ -53,13 +61,22 @@ class WorldModelAgent:
             axis_size=1,
             out_axes=None,
         )
-        params = self.behaviour.init(behaviour_key, self.initial_memory(1).features)
-        params["model"] = init_model()
+        example = Trace(self.initial_memory(1).features, blank.action[:, 0])
+        params = {"model": init_model()} | self.behaviour.init(behaviour_key, example)
+        params |= self.critic.init(critic_key, example)
         optimisers = {name: self._optimiser(name).init(part) for name, part in params.items()}
-        return LearnerState(params, optimisers, jax.tree.map(jnp.copy, params.get("critic")))
+
+        recent = []
+        if isinstance(self.critic, ReplayedCritic):
+            slots = self.config.behaviour.recent_updates * train.batch
+            sizes = (slots, train.window, example.features.shape[-1], self.action_dim)
+            recent = [RecentTraces.empty(*sizes), RecentTraces.empty(*sizes)]
+        return LearnerState(
+            params, optimisers, jax.tree.map(jnp.copy, params.get("critic")), recent
+        )
 
     def initial_memory(self, batch: int) -> Latent:
-        return self._task_rssm.initial(batch)
+        return self.behaviour.rssm.initial(batch)
 
     def act(
         self,
@@ -79,62 +96,96 @@ class WorldModelAgent:
         return memory, jnp.clip(actions + self.config.behaviour.action_noise * noise[:, 1], -1, 1)
 
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
-        model_keys, expert_keys, behaviour_keys = split_each(batch.keys, 3)
-        model = state.params["model"]
-        expert_half = self.config.model.expert_data == "half"
-
-        windows, keys = batch.replay, model_keys
-        if expert_half:
-            windows, keys = jax.tree.map(_interleave, (windows, keys), (batch.expert, expert_keys))
-        model_gradient, (posteriors, metrics) = jax.grad(self._run_model, has_aux=True)(
-            model, "loss", windows, keys
-        )
-
-        if expert_half:
-            expert_states = jax.tree.map(lambda field: field[:, 1::2], posteriors)
+        """The heads learn from the model as it was when it inferred their states."""
+        model_keys, behaviour_keys = split_each(batch.keys, 2)
+        gradient, traces, metrics = self._model_gradient(state.params["model"], batch, model_keys)
+        if state.recent:
+            state, behaviour_metrics = self._imitate_from_recent(state, traces, behaviour_keys)
         else:
-            expert_states = self._run_model(model, "task_states", batch.expert, expert_keys)
-        # The action taken from the state at t is the one that produced the image at t + 1.
-        expert = Pairs(expert_states.features[:-1], batch.expert.action.swapaxes(0, 1)[1:])
-
-        def dynamics(latent: Latent, action: jax.Array, noise: jax.Array) -> Any:
-            params = {"params": model["params"]["task_rssm"]}
-            return self._task_rssm.apply(params, latent, action, noise, method="imagine")
-
-        heads = {name: part for name, part in state.params.items() if name != "model"}
-        gradients, behaviour_metrics = jax.grad(self.behaviour.loss, has_aux=True)(
-            heads, state.target_critic, dynamics, posteriors, expert, behaviour_keys
-        )
-        gradients, metrics = jax.lax.pmean(
-            (gradients | {"model": model_gradient}, metrics | behaviour_metrics), DEVICES
-        )
-        return self._descend(state, gradients), metrics
+            state, behaviour_metrics = self._imitate(state, *traces, behaviour_keys)
+        state = self._descend(state, {"model": gradient})
+        return state, jax.lax.pmean(metrics | behaviour_metrics, DEVICES)
 
     def separate(self, state: LearnerState, windows: Windows, keys: jax.Array) -> Separation:
         return self._run_model(state.params["model"], "separate", windows, keys)
 
-    @property
-    def _task_rssm(self) -> RSSM:
-        return RSSM(self.config.model.task_memory, self.config.model.stochastic)
+    def _model_gradient(
+        self, model: Params, batch: Batch, keys: jax.Array
+    ) -> tuple[Params, tuple[Trace, Trace], Metrics]:
+        """Also returns the task posteriors of the replay windows and of the expert's."""
+        replay_keys, expert_keys = split_each(keys, 2)
+        differentiate = jax.grad(self._run_model, has_aux=True)
+        if self.config.model.expert_data == "half":
+            both = jax.tree.map(_joined, (batch.replay, replay_keys), (batch.expert, expert_keys))
+            gradient, (states, metrics) = differentiate(model, "loss", *both)
+            replayed, expert = jnp.split(states.features, 2, axis=1)
+        else:
+            gradient, (states, metrics) = differentiate(model, "loss", batch.replay, replay_keys)
+            replayed = states.features
+            expert = self._run_model(model, "task_states", batch.expert, expert_keys).features
+        traces = Trace.of(replayed, batch.replay.action), Trace.of(expert, batch.expert.action)
+        return gradient, traces, metrics
 
-    def _run_model(self, params: Params, method: str, *inputs: Any) -> Any:
-        return self.model.apply(params, *inputs, method=method)
+    def _imitate_from_recent(
+        self, state: LearnerState, traces: tuple[Trace, Trace], keys: jax.Array
+    ) -> tuple[LearnerState, Metrics]:
+        config = self.config.behaviour
+        replay, demos = (ring.add(trace) for ring, trace in zip(state.recent, traces, strict=True))
+
+        def step(state: LearnerState, keys: jax.Array) -> tuple[LearnerState, Metrics]:
+            replay_keys, expert_keys, keys = split_each(keys, 3)
+            replayed = replay.sample(replay_keys, config.transitions, config.lookahead + 1)
+            return self._imitate(
+                state, replayed, demos.sample(expert_keys, config.transitions // 4, 1), keys
+            )
+
+        state, metrics = jax.lax.scan(
+            step, state._replace(recent=[]), split_each(keys, config.steps)
+        )
+        return state._replace(recent=[replay, demos]), jax.tree.map(jnp.mean, metrics)
+
+    def _imitate(
+        self, state: LearnerState, replayed: Trace, expert: Trace, keys: jax.Array
+    ) -> tuple[LearnerState, Metrics]:
+        """One step on the sum of the heads' losses, each of which reaches only its own head."""
+        behaviour, critic = self.behaviour, self.critic
+        imagination_keys, critic_keys, penalty_keys = split_each(keys, 3)
+        rssm = {"params": state.params["model"]["params"]["task_rssm"]}
+
+        def loss(heads: dict[str, Params]) -> tuple[jax.Array, Metrics]:
+            imagined = behaviour.imagine(
+                heads["actor"], rssm, critic.starts(replayed), imagination_keys
+            )
+            terms = critic.losses(heads, state.target_critic, replayed, imagined, critic_keys)
+            regulariser, actor_metrics = behaviour.actor_regulariser(
+                heads["actor"], expert, imagined
+            )
+            adversarial, metrics = behaviour.discriminator_loss(
+                heads["discriminator"], expert, imagined, penalty_keys
+            )
+            return sum(terms.values()) + regulariser + adversarial, terms | actor_metrics | metrics
+
+        heads = {name: part for name, part in state.params.items() if name != "model"}
+        gradients, metrics = jax.grad(loss, has_aux=True)(heads)
+        state, rate = self._descend(state, gradients), self.config.behaviour.critic_target_rate
+        target = optax.incremental_update(state.params.get("critic"), state.target_critic, rate)
+        return state._replace(target_critic=target), metrics
+
+    def _descend(self, state: LearnerState, gradients: dict[str, Params]) -> LearnerState:
+        params, optimisers = dict(state.params), dict(state.optimisers)
+        for name, gradient in jax.lax.pmean(gradients, DEVICES).items():
+            steps, optimisers[name] = self._optimiser(name).update(gradient, optimisers[name])
+            params[name] = optax.apply_updates(params[name], steps)
+        return state._replace(params=params, optimisers=optimisers)
 
     def _optimiser(self, name: str) -> optax.GradientTransformation:
         settings = self.config.model if name == "model" else self.config.behaviour
         clip = optax.clip_by_global_norm(self.config.train.gradient_clip)
         return optax.chain(clip, optax.adam(settings.learning_rate, eps=1e-7))
 
-    def _descend(self, state: LearnerState, gradients: dict[str, Params]) -> LearnerState:
-        params, optimisers = {}, {}
-        for name, gradient in gradients.items():
-            steps, optimisers[name] = self._optimiser(name).update(gradient, state.optimisers[name])
-            params[name] = optax.apply_updates(state.params[name], steps)
-        rate = self.config.behaviour.critic_target_rate
-        target = optax.incremental_update(params.get("critic"), state.target_critic, rate)
-        return LearnerState(params, optimisers, target)
+    def _run_model(self, params: Params, method: str, *inputs: Any) -> Any:
+        return self.model.apply(params, *inputs, method=method)
 
 
-def _interleave(first: jax.Array, second: jax.Array) -> jax.Array:
-    """Alternates rows, so that each device's share has the same order as the whole batch."""
-    return jnp.stack([first, second], 1).reshape(-1, *first.shape[1:])
+def _joined(first: jax.Array, second: jax.Array) -> jax.Array:
+    return jnp.concatenate([first, second])

@@ -57,7 +57,7 @@ REWARDS = {
 }
 
 
-def imagined_returns(
+def lambda_returns(
     rewards: jax.Array, next_values: jax.Array, discount: float, return_lambda: float
 ) -> jax.Array:
     """G_t = r_t + discount * ((1 - lambda) * v_t+1 + lambda * G_t+1), for [time, batch] inputs."""
