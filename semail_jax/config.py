@@ -70,10 +70,11 @@ class BehaviourConfig:
 
     learning_rate: Weight = 5e-4
     horizon: Count = 3
-    discount: Annotated[float, Within(0, 0.999)] = 0.97
+    discount: Annotated[float, Within(0, 0.999)] = 0.98
     return_lambda: Fraction = 0.25  # how far returns rest on imagined rewards, not on the critic
     critic: Literal["replayed", "imagined", "none"] = "replayed"  # what the critic is fitted to
     critic_target_rate: Fraction = 0.02
+    actor_average_rate: Fraction = 0.005  # 1 acts with the latest weights
     reward: Literal["probability", "log_probability", "logit"] = "logit"
     judge_actions: bool = False  # whether the discriminator sees actions beside states
     penalty: Literal["inputs", "weights"] = "inputs"  # whose gradient the discriminator pays for
@@ -83,7 +84,7 @@ class BehaviourConfig:
 
     # Only the replayed critic uses these.
     recent_updates: Count = 128  # the heads draw from the posteriors of this many updates
-    steps: Count = 2  # of the heads, in each update
+    steps: Count = 3  # of the heads, in each update
     transitions: Annotated[int, Within(4)] = 32  # drawn in each step, for each window of a batch
     lookahead: Count = 3  # real rewards in the critic's target
     start_stride: Count = 8  # imagination starts from every n-th transition
@@ -127,7 +128,7 @@ class Config:
 
 def flatten(config: Any) -> dict[str, Any]:
     """Every setting under its dotted name."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in vars(config).items():
         if dataclasses.is_dataclass(value):
             flat |= {f"{name}.{inner}": leaf for inner, leaf in flatten(value).items()}

@@ -44,6 +44,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "behaviour.discount": 0.99,
         "behaviour.return_lambda": 1.0,
         "behaviour.critic": "none",
+        "behaviour.actor_average_rate": 1.0,
         "behaviour.reward": "probability",
         "behaviour.penalty": "weights",
         "behaviour.penalty_weight": 1.0,

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
+import chex
 import distrax
 import jax
 import jax.numpy as jnp
@@ -15,11 +16,11 @@ from semail_jax.networks.mlp import MLP
 class Transition(NamedTuple):
     """`reward` and `discount` may span several steps, up to `next_observation`."""
 
-    observation: jax.Array
-    action: jax.Array
-    reward: jax.Array
-    discount: jax.Array
-    next_observation: jax.Array
+    observation: chex.Array
+    action: chex.Array
+    reward: chex.Array
+    discount: chex.Array
+    next_observation: chex.Array
 
 
 class SacState(NamedTuple):
@@ -50,7 +51,7 @@ class Sac:
     def optimiser(self) -> optax.GradientTransformation:
         return optax.adam(self.learning_rate)
 
-    def init(self, key: jax.Array, observation: jax.Array) -> SacState:
+    def init(self, key: jax.Array, observation: chex.Array) -> SacState:
         actor_key, *critic_keys = jax.random.split(key, 3)
         pair = jnp.concatenate([observation, jnp.zeros(self.action_dim)])
         params = {
@@ -60,11 +61,11 @@ class Sac:
         }
         return SacState(params, params["critics"], self.optimiser.init(params))
 
-    def best_action(self, actor: Params, observation: jax.Array) -> jax.Array:
+    def best_action(self, actor: Params, observation: chex.Array) -> jax.Array:
         return jnp.tanh(self._before_squashing(actor, observation).mean())
 
     def sample(
-        self, actor: Params, observation: jax.Array, key: jax.Array
+        self, actor: Params, observation: chex.Array, key: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         """An action and its log-probability."""
         policy = distrax.Transformed(self._before_squashing(actor, observation), distrax.Tanh())
@@ -99,10 +100,10 @@ class Sac:
         surplus = -log_prob.mean() - self.entropy_per_action * self.action_dim
         return critic_loss + actor_loss + params["log_temperature"] * jax.lax.stop_gradient(surplus)
 
-    def _before_squashing(self, actor: Params, observation: jax.Array) -> distrax.Normal:
+    def _before_squashing(self, actor: Params, observation: chex.Array) -> distrax.Normal:
         mean, spread = jnp.split(jnp.asarray(self.actor.apply(actor, observation)), 2, -1)
         return distrax.Normal(mean, jnp.exp(3 * jnp.tanh(spread / 3 + 0.5) - 2))
 
-    def _values(self, critics: Params, observation: jax.Array, action: jax.Array) -> jax.Array:
+    def _values(self, critics: Params, observation: chex.Array, action: chex.Array) -> jax.Array:
         pair = jnp.concatenate([observation, action], -1)
         return jnp.stack([jnp.asarray(self.critic.apply(critic, pair))[:, 0] for critic in critics])

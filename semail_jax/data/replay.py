@@ -64,7 +64,7 @@ class Replay(NamedTuple):
         starts = drawn - (ends - counts)[slots]
 
         def cut(field: jax.Array, slot: jax.Array, start: jax.Array) -> jax.Array:
-            corner = (slot, start, *[0] * (field.ndim - 2))
+            corner = [slot, start] + [jnp.int32(0)] * (field.ndim - 2)
             return jax.lax.dynamic_slice(field, corner, (1, window, *field.shape[2:]))[0]
 
         cut_all = jax.vmap(cut, (None, 0, 0))

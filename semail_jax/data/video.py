@@ -48,7 +48,7 @@ def _decoded_frames(file: Path) -> Iterator[np.ndarray]:
 
 def _stacked_frames(file: Path) -> Iterator[np.ndarray]:
     with naming_unreadable(file):
-        stack = np.lib.format.open_memmap(file, mode="r")
+        stack: np.ndarray = np.lib.format.open_memmap(file, mode="r")
     if stack.ndim == 4 and stack.shape[-1] == 1:
         stack = stack[..., 0]
     is_stack = stack.ndim >= 3 and stack.shape[3:] in ((), (3,))

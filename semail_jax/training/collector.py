@@ -70,7 +70,7 @@ class Collector:
     def episodes(self, played: Step) -> list[Episode]:
         repeat = self.env.config.action_repeat
         rows = zip(*jax.device_get((played.image, played.action, played.reward)), strict=True)
-        return [Episode(*fields, action_repeat=repeat) for fields in rows]
+        return [Episode(image, action, reward, False, repeat) for image, action, reward in rows]
 
     def _play_stretch(
         self, player: jax.Array, state: Any, playing: Playing, background: jax.Array | None

@@ -58,7 +58,8 @@ def train(
             journal.show(trainer.progress.env_steps, evaluation)
             return evaluation.scores
 
-        scores, seconds = None, {}
+        scores = None
+        seconds: dict[str, float] = {}
         while trainer.progress.env_steps < config.steps:
             with _timed(seconds, "cycle"):
                 row: dict[str, Any] = trainer.cycle(bar.update)

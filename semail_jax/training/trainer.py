@@ -3,12 +3,15 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
 
 from semail_jax.agents import make_agent
+from semail_jax.agents.base import Metrics
 from semail_jax.config import Config
+from semail_jax.data.demos import summarise
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
 from semail_jax.errors import UserError
@@ -31,6 +34,7 @@ class Trainer:
         self.agent = make_agent(config)
         self.collector = Collector(config, self.agent)
         self._learner = Learner(self.agent, config)
+        self.state: Any
         self.state, self.progress = checkpoints.restore(folder, self.agent) or self._start()
 
         train = config.train
@@ -74,13 +78,13 @@ class Trainer:
         metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
         return {
             "updates": after.updates,
-            "train/return": float(np.mean([np.sum(episode.reward) for episode in episodes])),
+            "train/return": summarise(episodes)["return_mean"],
             **{f"train/{name}": value for name, value in metrics.items()},
             "time/collect_seconds": collected - started,
             "time/seconds_per_update": (time.monotonic() - collected) / len(updates),
         }
 
-    def _start(self) -> tuple[object, Progress]:
+    def _start(self) -> tuple[Any, Progress]:
         state = jax.jit(self.agent.init)(stream_key(self._config.seed, Stream.INIT))
         return devices.replicate(state), Progress()
 
@@ -97,7 +101,8 @@ class Trainer:
         return self.collector.episodes(played)
 
     def _learn(self, updates: range, on_call: Callable[[int], object]) -> dict[str, float]:
-        per_call, calls = self._config.train.updates_per_call, []
+        per_call = self._config.train.updates_per_call
+        calls: list[Metrics] = []
         for first in range(0, len(updates), per_call):
             numbers = updates[first : first + per_call]
             self.state, metrics = self._learner.update(

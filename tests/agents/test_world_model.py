@@ -31,9 +31,12 @@ def scrambled(tree, seed):
 def learner(method):
     """An agent with random weights, and its update."""
     agent = make_agent(make_config("cheetah_run", method, "smoke"), ACTIONS)
-    state = jax.tree.map(np.zeros_like, jax.eval_shape(agent.init, KEYS[0]))
+    state = jax.tree.map(
+        lambda leaf: np.zeros(leaf.shape, leaf.dtype), jax.eval_shape(agent.init, KEYS[0])
+    )
     update = jax.vmap(agent.update, None, None, axis_name=DEVICES, axis_size=1)
-    return agent, state._replace(params=scrambled(state.params, 0)), jax.jit(update)
+    params = scrambled(state.params, 0)
+    return agent, state._replace(params=params, average_actor=params["actor"]), jax.jit(update)
 
 
 def same(first, second):

@@ -50,11 +50,14 @@ def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
     """A cue shows on the left or the right of a noisy picture, and the expert pushes that way."""
     settings = {
         "behaviour.cloning_weight": 0,
-        "behaviour.learning_rate": 3e-3,
+        "behaviour.learning_rate": 1e-3,
         "behaviour.width": 32,
         "model.learning_rate": 3e-3,
-        "model.decode_stride": 2,
-        "train.window": 4,
+        "behaviour.judge_actions": True,
+        "behaviour.discount": 0.5,
+        "behaviour.penalty_weight": 0.1,
+        "behaviour.return_lambda": 0.9,
+        "behaviour.actor_average_rate": 0.05,
         "train.batch": 8,
     }
     config = make_config("cheetah_run", preset="smoke", settings=settings)
@@ -77,6 +80,5 @@ def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
 
     state = jax.jit(agent.init)(jax.random.key(0))
     assert agreement(state) < 0.3
-    state, _ = Learner(agent, config).update(state, replay, demos, range(400))
-    print(agreement(state))
+    state, _ = Learner(agent, config).update(state, replay, demos, range(1000))
     assert agreement(state) > 0.6

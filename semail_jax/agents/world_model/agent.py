@@ -23,6 +23,7 @@ class LearnerState(NamedTuple):
     params: dict[str, Params]  # model, actor, discriminator, and critic if there is one
     optimisers: dict[str, optax.OptState]
     target_critic: Params
+    average_actor: Params  # the one that acts
     recent: list[RecentTraces]  # of replay and of the expert, for the replayed critic
 
 
@@ -71,9 +72,8 @@ class WorldModelAgent:
             slots = self.config.behaviour.recent_updates * train.batch
             sizes = (slots, train.window, example.features.shape[-1], self.action_dim)
             recent = [RecentTraces.empty(*sizes), RecentTraces.empty(*sizes)]
-        return LearnerState(
-            params, optimisers, jax.tree.map(jnp.copy, params.get("critic")), recent
-        )
+        critic, actor = jax.tree.map(jnp.copy, (params.get("critic"), params["actor"]))
+        return LearnerState(params, optimisers, critic, actor, recent)
 
     def initial_memory(self, batch: int) -> Latent:
         return self.behaviour.rssm.initial(batch)
@@ -92,7 +92,7 @@ class WorldModelAgent:
         latents = self._run_model(state.params["model"], "task_states", step, state_keys, memory)
         memory = jax.tree.map(lambda field: field[0], latents)
         noise = explore * normal_each(noise_keys, 2, self.action_dim)
-        actions = self.behaviour.act(state.params["actor"], memory.features, noise[:, 0])
+        actions = self.behaviour.act(state.average_actor, memory.features, noise[:, 0])
         return memory, jnp.clip(actions + self.config.behaviour.action_noise * noise[:, 1], -1, 1)
 
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
@@ -167,9 +167,16 @@ class WorldModelAgent:
 
         heads = {name: part for name, part in state.params.items() if name != "model"}
         gradients, metrics = jax.grad(loss, has_aux=True)(heads)
-        state, rate = self._descend(state, gradients), self.config.behaviour.critic_target_rate
-        target = optax.incremental_update(state.params.get("critic"), state.target_critic, rate)
-        return state._replace(target_critic=target), metrics
+        state, config = self._descend(state, gradients), self.config.behaviour
+        critic_params, actor_params = state.params.get("critic"), state.params["actor"]
+        return state._replace(
+            target_critic=optax.incremental_update(
+                critic_params, state.target_critic, config.critic_target_rate
+            ),
+            average_actor=optax.incremental_update(
+                actor_params, state.average_actor, config.actor_average_rate
+            ),
+        ), metrics
 
     def _descend(self, state: LearnerState, gradients: dict[str, Params]) -> LearnerState:
         params, optimisers = dict(state.params), dict(state.optimisers)

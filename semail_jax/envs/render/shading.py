@@ -37,7 +37,7 @@ def shade(
     if headlight.active:
         total += colour * Vector.of(headlight.ambient)
         total += lit(to_viewer, headlight.diffuse, headlight.specular)
-    for light in np.flatnonzero(model.light_active):
+    for light in np.flatnonzero(model.light_active).tolist():
         to_light, reach, strength = _light_at(model, poses, light, surface.point)
         if shadows and model.light_castshadow[light]:
             lifted = surface.point + surface.normal.scaled(SHADOW_OFFSET)
