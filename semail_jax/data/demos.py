@@ -15,7 +15,7 @@ ACTION_TOLERANCE = 1e-3
 
 def load_demos(path: str | Path) -> dict[Path, Episode]:
     """Reads one Dreamer npz file, or every one below a folder."""
-    files = find_files(Path(path).expanduser(), (".npz",), "demonstrations")
+    files = find_files(path, (".npz",), "demonstrations")
     return {file: read_episode(file) for file in files}
 
 

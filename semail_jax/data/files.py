@@ -6,8 +6,11 @@ from pathlib import Path
 from semail_jax.errors import UserError
 
 
-def find_files(path: Path, suffixes: Collection[str], what: str) -> list[Path]:
-    """`path` itself, or the files below it with one of `suffixes`, hidden ones aside."""
+def find_files(given: str | Path, suffixes: Collection[str], what: str) -> list[Path]:
+    """`given` itself, or the files below it with one of `suffixes`, hidden ones aside."""
+    if given == "":  # as from an unset shell variable; it would mean the working directory
+        raise UserError(f"The path to the {what} is empty.")
+    path = Path(given).expanduser()
     if not path.exists():
         raise UserError(f"No {what} at {path}: it does not exist.")
     if not path.is_dir():

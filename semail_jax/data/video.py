@@ -16,7 +16,7 @@ FRAME_BUDGET = 50_000  # shared equally between clips; 600 MB in colour
 MIN_SIDE = 5  # a narrower "frame" is the channel axis of some other layout
 
 
-def load_clips(path: Path) -> list[np.ndarray]:
+def load_clips(path: str | Path) -> list[np.ndarray]:
     """uint8 [frames, size, size, 3] for each clip, the whole picture squeezed into the square."""
     files = find_files(path, SUFFIXES, "videos")
     if len(files) > FRAME_BUDGET:

@@ -1,7 +1,5 @@
 """The frames that play behind a task."""
 
-from pathlib import Path
-
 import numpy as np
 
 from semail_jax.data.video import load_clips
@@ -18,7 +16,7 @@ def load_background(videos: str | None, grey: bool) -> np.ndarray | None:
     """
     if videos == NO_VIDEO:
         return None
-    clips = procedural_clips() if videos is None else load_clips(Path(videos).expanduser())
+    clips = procedural_clips() if videos is None else load_clips(videos)
     if grey:
         clips = [np.rint(clip @ LUMA).astype(np.uint8)[..., None] for clip in clips]
     return np.concatenate(clips)

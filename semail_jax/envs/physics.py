@@ -28,6 +28,8 @@ class PhysicsState(NamedTuple):
 
 
 class Physics:
+    """Products run in full float32: a GPU's default keeps only ten bits of each input."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
         model = copy.copy(task.model)
@@ -58,17 +60,20 @@ class Physics:
         state, rewards = jax.lax.scan(simulator_step, state, length=repeat)
         return state, rewards.sum()
 
+    @jax.default_matmul_precision("highest")
     def poses(self, state: PhysicsState) -> mjx.Data:
         """Places bodies, geoms, cameras and lights. `mjx.step` leaves them a substep behind."""
         data = mjx.kinematics(self._model, self._blank.replace(**state._asdict()))
         return mjx.camlight(self._model, mjx.com_pos(self._model, data))
 
+    @jax.default_matmul_precision("highest")
     def readings(self, state: PhysicsState) -> Readings:
         data = mjx.subtree_vel(self._model, mjx.com_vel(self._model, self.poses(state)))
         return Readings(
             data.qpos, data.qvel, data.xpos, data.xipos, data.xmat, data._impl.subtree_linvel
         )
 
+    @jax.default_matmul_precision("highest")
     def _advance(self, state: PhysicsState, action: jax.Array, steps: int) -> PhysicsState:
         def physics_step(state: PhysicsState, _: None) -> tuple[PhysicsState, None]:
             with mock.patch.object(mjx_math, "closest_segment_point", _closest_segment_point):

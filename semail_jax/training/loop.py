@@ -62,7 +62,9 @@ def train(
         seconds: dict[str, float] = {}
         while trainer.progress.env_steps < config.steps:
             with _timed(seconds, "cycle"):
-                row: dict[str, Any] = trainer.cycle(bar.update)
+                row: dict[str, Any] = trainer.cycle(
+                    lambda steps: bar.update(min(steps, config.steps - bar.n))
+                )
             bar.set_postfix_str(f"return {row['train/return']:.0f}")
             scores = None
             if (trainer.progress.cycles - 1) % settings.cycles_per_evaluation == 0:

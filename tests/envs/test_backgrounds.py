@@ -74,3 +74,8 @@ def test_the_built_in_scene_is_repeatable_textured_and_moving():
     np.testing.assert_array_equal(frames, load_background(None, grey=True))
     assert frames.std((1, 2)).min() > 15
     assert np.median(np.abs(np.diff(frames.astype(int), axis=0)).mean((1, 2))) > 2
+
+
+def test_an_empty_path_does_not_mean_the_working_directory():
+    with pytest.raises(UserError, match="is empty"):
+        load_background("", grey=True)

@@ -8,16 +8,11 @@ from semail_jax import make_config
 from semail_jax.agents import make_agent
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
+from semail_jax.presets import PRESETS
 from semail_jax.training.learner import Learner
 
-# The statistics that pass through a nonlinearity, and the paper's other choices.
-PAPER_LOSSES = {
-    "model.expert_data": "replay",
-    "model.free_nats": 0.5,
-    "behaviour.penalty": "weights",
-    "behaviour.critic": "imagined",
-    "behaviour.judge_actions": True,
-}
+# The paper's networks and losses at the smoke preset's sizes, with its optional critic.
+SMALL_PAPER = {"model.task_embedding": 0, "model.free_nats": 0.5, "behaviour.critic": "imagined"}
 
 
 def noise_replay(seed):
@@ -27,9 +22,10 @@ def noise_replay(seed):
     return Replay.of([Episode(*fields) for fields in zip(images, actions, strict=True)])
 
 
-@pytest.mark.parametrize("settings", [{}, PAPER_LOSSES], ids=["fast", "paper"])
-def test_two_devices_make_the_same_update_as_one(settings, monkeypatch):
-    config = make_config("cheetah_run", preset="smoke", settings=settings | {"train.batch": 4})
+@pytest.mark.parametrize(("preset", "changes"), [("fast", {}), ("paper", SMALL_PAPER)])
+def test_two_devices_make_the_same_update_as_one(preset, changes, monkeypatch):
+    settings = PRESETS["smoke"] | changes | {"train.batch": 4, "behaviour.steps": 2}
+    config = make_config("cheetah_run", preset=preset, settings=settings)
     agent = make_agent(config, 2)
     start = jax.device_get(jax.jit(agent.init)(jax.random.key(0)))
 

@@ -25,7 +25,7 @@ class Readings(NamedTuple):
 
     @classmethod
     def of(cls, data: Any) -> "Readings":
-        """Reads an `mjx.Data`, a `mujoco.MjData` or a `mujoco.batch.Batch`."""
+        """Reads a `mujoco.MjData` or a `mujoco.batch.Batch`."""
         return cls(*(getattr(data, field) for field in cls._fields))
 
 
