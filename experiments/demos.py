@@ -1,4 +1,4 @@
-"""Records demonstrations in the Dreamer npz layout, or describes existing ones."""
+"""Records demonstrations in the Dreamer npz layout, or describes existing ones in any format."""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from absl import flags
 
 from experiments import command
-from semail_jax import UserError, load_demos, make_config
-from semail_jax.data.demos import save_demos, summarise
+from semail_jax import Config, UserError, make_config
+from semail_jax.config import override
+from semail_jax.data.demos import inspect_demos, save_demos, summarise
 from semail_jax.envs.tasks import TASKS
 from semail_jax.presets import PRESETS
 from semail_jax.training.collector import Player, record_demos
@@ -24,7 +25,7 @@ INSPECT = flags.DEFINE_string("inspect", None, "A file or folder to describe; re
 
 def demos(settings: dict[str, Any]) -> dict[str, Any]:
     if INSPECT.value is not None:
-        return summarise(list(load_demos(INSPECT.value).values()))
+        return inspect_demos(INSPECT.value, override(Config(), settings).demo_camera)
     settings |= {"videos": VIDEOS.value, "seed": SEED.value, "train.demonstrations": EPISODES.value}
     config = make_config(command.required(TASK), preset=PRESET.value, settings=settings)
     out = Path(command.required(OUT)).expanduser()

@@ -5,17 +5,17 @@ image with a zero action.
 """
 
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from semail_jax.data.files import naming_unreadable
 from semail_jax.errors import UserError
 
 IMAGE_SIZE = 64
+BESIDE_IMAGE = ("action", "reward", "discount", "is_terminal", "action_repeat")
 
 
 class Episode(NamedTuple):
@@ -48,34 +48,38 @@ def write_episode(path: Path, episode: Episode) -> None:
 
 
 def read_episode(path: Path) -> Episode:
-    with naming_unreadable(path), np.load(path) as file:
-        names = ("image", "action", "reward", "discount", "action_repeat")
-        arrays = {name: file[name] for name in names if name in file}
-    if missing := {"image", "action"} - set(arrays):
-        raise UserError(f"{path} has no {' or '.join(sorted(missing))} array.")
+    """The inverse of `write_episode`. Files of other origin go through `load_demos`."""
+    with naming_unreadable(path):
+        return as_episode(path, read_arrays(path, ("image", *BESIDE_IMAGE)))
+
+
+def read_arrays(path: Path, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """Those of `names` that an npz file has."""
+    with np.load(path, allow_pickle=False) as file:
+        return {name: file[name] for name in names if name in file}
+
+
+def as_episode(name: Path, arrays: Mapping[str, np.ndarray]) -> Episode:
+    """From arrays with Dreamer's names and alignment."""
+    require_equal_rows(name, arrays)
     image, action = arrays["image"], arrays["action"]
-    if image.dtype != np.uint8 or image.ndim != 4 or image.shape[-1] != 3:
+    if action.ndim != 2 or action.dtype.kind not in "fiub":
         raise UserError(
-            f"{path}: image is {image.dtype} {image.shape}, not uint8 (rows, height, width, 3)."
+            f"{name}: action is {action.dtype} {action.shape}, not numbers (rows, action size)."
         )
-    if action.ndim != 2 or not len(image):
-        raise UserError(f"{path}: action is {action.shape}, not (rows, action size).")
-    for name, array in arrays.items():
-        if array.shape[:1] != image.shape[:1]:
-            raise UserError(f"{path}: {name} is {array.shape}, but image has {len(image)} rows.")
+    scalars = {key: arrays[key].reshape(len(image)) for key in BESIDE_IMAGE[1:] if key in arrays}
+    discount, is_terminal = scalars.get("discount", [1]), scalars.get("is_terminal", [False])
     return Episode(
         image,
         action.astype(np.float32),
-        arrays.get("reward"),
-        terminal="discount" in arrays and bool(arrays["discount"][-1] == 0),
-        action_repeat=int(arrays["action_repeat"][0]) if "action_repeat" in arrays else None,
+        scalars["reward"].astype(np.float32) if "reward" in scalars else None,
+        terminal=bool(discount[-1] == 0 or is_terminal[-1]),
+        action_repeat=int(scalars["action_repeat"][0]) if "action_repeat" in scalars else None,
     )
 
 
-@contextmanager
-def naming_unreadable(path: Path) -> Iterator[None]:
-    """Turns the many ways in which NumPy fails on a damaged file into one message."""
-    try:
-        yield
-    except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-        raise UserError(f"{path} is damaged or not a plain NumPy file: {error}") from error
+def require_equal_rows(name: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    rows = len(arrays["image"])
+    for key, array in arrays.items():
+        if array.shape[:1] != (rows,):
+            raise UserError(f"{name}: {key} is {array.shape}, but image has {rows} rows.")

@@ -18,5 +18,10 @@ def load_background(videos: str | None, grey: bool) -> np.ndarray | None:
         return None
     clips = procedural_clips() if videos is None else load_clips(videos)
     if grey:
-        clips = [np.rint(clip @ LUMA).astype(np.uint8)[..., None] for clip in clips]
+        # A frame at a time: a long clip in floats would take gigabytes.
+        return np.stack([_grey(frame) for clip in clips for frame in clip])
     return np.concatenate(clips)
+
+
+def _grey(frame: np.ndarray) -> np.ndarray:
+    return np.rint(frame @ LUMA).astype(np.uint8)[..., None]

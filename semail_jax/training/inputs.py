@@ -1,7 +1,6 @@
 """Loads and checks what a run is given, before anything is compiled or written."""
 
 import hashlib
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,8 +12,6 @@ from semail_jax.data.episode import Episode
 from semail_jax.envs.backgrounds import load_background
 from semail_jax.envs.tasks import get_task
 from semail_jax.errors import UserError
-
-logger = logging.getLogger(__name__)
 
 
 class Inputs(NamedTuple):
@@ -32,6 +29,8 @@ class Inputs(NamedTuple):
 
 
 def load_inputs(config: Config) -> Inputs:
+    if config.demos is None and config.demo_camera is not None:
+        raise UserError("demo_camera chooses among the cameras of --demos, which is not given.")
     background = load_background(config.videos, config.env.grey_video)
     if config.demos is None:
         if config.demo_videos is None:
@@ -40,10 +39,8 @@ def load_inputs(config: Config) -> Inputs:
 
     if config.demo_videos is not None:
         raise UserError("--demo_videos cannot apply to --demos, which are already recorded.")
-    demos, repeat = load_demos(config.demos), config.env.action_repeat
+    demos, repeat = load_demos(config.demos, config.demo_camera), config.env.action_repeat
     require_usable(demos, get_task(config.task).action_dim, repeat, config.train.window)
-    if any(episode.action_repeat is None for episode in demos.values()):
-        logger.info("Some demonstrations do not state their action repeat. Assuming %d.", repeat)
     return Inputs(background, None, list(demos.values()))
 
 
