@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-COMMANDS = ("launch", "evaluate", "demos", "expert")
+COMMANDS = ("launch", "evaluate", "demos", "expert", "sweep", "report")
 
 
 def main() -> None:

@@ -16,7 +16,11 @@ from semail_jax import UserError
 SETTING_PREFIX = "--config."
 
 
-def run(command: Callable[..., dict[str, Any]], takes_settings: bool = False) -> None:
+def run(
+    command: Callable[..., dict[str, Any]],
+    takes_settings: bool = False,
+    has_failed: Callable[[dict[str, Any]], bool] = lambda figures: False,
+) -> None:
     """Calls `command`, with the `--config.a.b=value` flags as a dictionary if it takes them."""
     given = [word for word in sys.argv if takes_settings and word.startswith(SETTING_PREFIX)]
     settings = dict(word.removeprefix(SETTING_PREFIX).partition("=")[::2] for word in given)
@@ -29,17 +33,20 @@ def run(command: Callable[..., dict[str, Any]], takes_settings: bool = False) ->
                 raise UserError(
                     f"Unexpected argument {leftovers[1]!r}. Flags look like --name=value."
                 )
-            print(json.dumps(command(settings) if takes_settings else command()))
+            figures = command(settings) if takes_settings else command()
+            print(json.dumps(figures))
         except (UserError, OSError) as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:
             sys.exit("Interrupted.")
+        if has_failed(figures):
+            sys.exit(1)
 
     app.run(main, argv=[word for word in sys.argv if word not in given])
 
 
 def required(flag: flags.FlagHolder) -> Any:
-    if flag.value is None:
+    if flag.value in (None, ""):
         raise UserError(f"--{flag.name} is required. {flags.FLAGS[flag.name].help}")
     return flag.value
 
