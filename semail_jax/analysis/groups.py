@@ -89,15 +89,19 @@ def _data_name(name: str, run: Run, runs: Sequence[Run]) -> str | None:
 
 
 def _label(settings: Settings, experiments: Sequence[Settings]) -> str:
-    """Leaves out a value that most siblings have, so that an ablation names only its own change."""
-    siblings = [
+    """Leaves out a method's usual values, so that an ablation names only its own change."""
+    family = [
         other
         for other in experiments
-        if all(other[name] == settings[name] for name in ("task", "method", "preset"))
+        if (other["method"], other["preset"]) == (settings["method"], settings["preset"])
     ]
-    others = sorted({name for sibling in siblings for name in sibling} - set(CONDITIONS))
+    same_task = [other for other in family if other["task"] == settings["task"]]
     names = [name for name in CONDITIONS if _share(name, settings, experiments) < 1]
-    names += [name for name in others if _share(name, settings, siblings) <= 0.5]
+    names += [
+        name
+        for name in sorted({name for other in same_task for name in other} - set(CONDITIONS))
+        if _share(name, settings, same_task) < 1 and _share(name, settings, family) <= 0.5
+    ]
     return _describe(settings, names)
 
 

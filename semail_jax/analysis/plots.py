@@ -21,6 +21,7 @@ from semail_jax.analysis.runs import Run
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # labels hold users' text
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.08,
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -101,6 +102,7 @@ def _draw_task(axes: Axes, groups: Sequence[Group], styles: dict[str, dict[str, 
         returns = [run.final(f"{name}_return") for group in groups for run in group.runs]
         if known := [value for value in returns if value is not None]:
             axes.axhline(sum(known) / len(known), color="grey", linestyle=line, linewidth=1)
+    axes.autoscale_view()  # takes in the reference lines
     axes.set(title=groups[0].task, xlabel="simulator steps", ylabel="return", xlim=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if not any(run.evaluations for group in groups for run in group.runs):

@@ -58,7 +58,7 @@ def _paper_cells(group: Group) -> Row:
         final = published("final_return", group.task, group.method)
     expert = published("final_return", group.task, "expert").mean
     return {
-        "Paper return": Mean(*final),
+        "Paper return": Mean(*final, 1),
         "Paper / its expert": Number(final.mean and expert and final.mean / expert, 2),
         "Paper best normalised": Mean(*best, 2),
     }

@@ -30,6 +30,11 @@ def test_each_ablation_names_only_its_own_change():
     assert labels(*runs) == {"": 1, "a=0": 1, "b=0": 1}
 
 
+def test_a_baseline_has_the_same_label_on_every_task():
+    groups = group_runs([run(a=1, b=1), run(a=0, b=1), run(a=1, b=2, task="walker_run")])
+    assert [group.label for group in groups] == ["", "a=0", ""]
+
+
 def test_a_preset_stands_for_its_settings():
     assert labels(run(a=1), run(a=2, preset="paper")) == {"preset=fast": 1, "preset=paper": 1}
 
