@@ -7,6 +7,7 @@ import math
 import shlex
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ def sweep(settings: dict[str, str]) -> dict[str, Any]:
 
     console = Console(stderr=True)
     say = functools.partial(console.out, highlight=False)
-    say(f"{len(plan.jobs)} to run on {where}, {plan.summary()['skipped']} already finished.")
+    say(f"{plan.summary()['skipped']} already finished, {len(plan.jobs)} to run on {where}.")
     if DRY_RUN.value:
         for job in plan.jobs:
             print(shlex.join(job.command))
@@ -76,7 +77,7 @@ def _grid(settings: dict[str, str]) -> Grid:
             raise UserError(f"No sweep file at {FILE.value!r}. {flags.FLAGS['file'].help}")
         grid = read_grid(path)
     given = [launch.TASK, launch.METHOD, launch.PRESET, *launch.SETTINGS]
-    settings |= {flag.name: flag.value for flag in given if flag.present}
+    settings |= {flag.name: str(flag.value) for flag in given if flag.present}
     axes: dict[str, Any] = {flag.name: flag.value for flag in AXES if flag.present}
     for flag in AXES:  # --task=x stands for --tasks=x
         if not flag.present and (single := flag.name.removesuffix("s")) in settings:
@@ -101,7 +102,9 @@ def _scheduler(logs: Path) -> tuple[Scheduler, str]:
     if SLURM_MINUTES.present or SBATCH.present:
         raise UserError("--slurm_minutes and --sbatch apply only with --slurm.")
     workers = choose_workers(RUNS_PER_GPU.value, CPU_WORKERS.value)
-    return functools.partial(run_locally, workers=workers), ", ".join(w.name for w in workers)
+    places = Counter(worker.name for worker in workers)
+    where = ", ".join(f"{name} ({count} at a time)" for name, count in places.items())
+    return functools.partial(run_locally, workers=workers), where
 
 
 if __name__ == "__main__":
