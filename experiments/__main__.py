@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-COMMANDS = ("launch", "evaluate", "demos", "expert", "sweep", "report")
+COMMANDS = ("launch", "evaluate", "demos", "expert", "sweep", "report", "benchmark", "gpu_check")
 
 
 def main() -> None:

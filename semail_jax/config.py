@@ -19,12 +19,15 @@ Natural = Annotated[int, Within(0, 2**31 - 1)]
 Weight = Annotated[float, Within(0)]
 Fraction = Annotated[float, Within(0, 1)]
 
+# These change speed, and results by no more than rounding. A run may resume with others.
+MACHINE_SETTINGS = ("train.updates_per_call", "model.convolutions", "model.precision")
+
 
 @dataclasses.dataclass(frozen=True)
 class EnvConfig:
     episode_steps: Count = 1000  # simulator steps
     action_repeat: Count = 2
-    antialias: Annotated[int, Within(1, 4)] = 1  # rays along each side of a pixel
+    antialias: Annotated[int, Within(1, 4)] = 2  # rays along each side of a pixel
     shadows: bool = False
     grey_video: bool = True
 
@@ -33,12 +36,16 @@ class EnvConfig:
 class ModelConfig:
     networks: Literal["patch", "conv"] = "patch"
     task_depth: Count = 24  # channels of the outermost image layer
-    background_depth: Count = 24
+    background_depth: Count = 16
     task_embedding: Natural = 128  # 0 leaves the encoder's features as they are
     task_memory: Count = 160  # width of the recurrent state and of the layers around it
     background_memory: Count = 96
     stochastic: Count = 30
     mask_channels: Count = 1
+    # How the image networks compute. "auto" is products in float32 on a CPU, and elsewhere the
+    # library's convolutions in bfloat16. Parameters and losses are always float32.
+    convolutions: Literal["auto", "library", "products"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     separated: bool = True  # False is V-MAIL: one branch and one decoder
     background_sees_actions: bool = False
@@ -48,11 +55,13 @@ class ModelConfig:
 
     learning_rate: Weight = 1e-3
     background_only_weight: Weight = 1.0  # lambda in Equation 4; presets set it for each task
-    kl_weight: Weight = 0.5
+    kl_weight: Weight = 0.15
     kl_balance: Fraction = 0.8  # the prior's share of the KL gradient; 0.5 is the plain KL
     free_nats: Weight = 1.0
     bounded_task_colours: bool = True
-    mask_penalty: Weight = 0.02
+    mask_penalty: Weight = 0.008
+    whitened: bool = True  # the task encoder's view of colour and detail
+    focus_weight: Weight = 60.0  # on the share of a frame that the task encoder responds to
     inverse_weight: Weight = 400.0
     embedding_weight: Weight = 0.3
 
@@ -70,7 +79,7 @@ class BehaviourConfig:
 
     learning_rate: Weight = 5e-4
     horizon: Count = 3
-    discount: Annotated[float, Within(0, 0.999)] = 0.98
+    discount: Annotated[float, Within(0, 0.999)] = 0.97
     return_lambda: Fraction = 0.25  # how far returns rest on imagined rewards, not on the critic
     critic: Literal["replayed", "imagined", "none"] = "replayed"  # what the critic is fitted to
     critic_target_rate: Fraction = 0.02
@@ -84,7 +93,7 @@ class BehaviourConfig:
 
     # Only the replayed critic uses these.
     recent_updates: Count = 128  # the heads draw from the posteriors of this many updates
-    steps: Count = 3  # of the heads, in each update
+    steps: Count = 4  # of the heads, in each update
     transitions: Annotated[int, Within(4)] = 32  # drawn in each step, for each window of a batch
     lookahead: Count = 3  # real rewards in the critic's target
     start_stride: Count = 8  # imagination starts from every n-th transition
@@ -95,17 +104,17 @@ class TrainConfig:
     envs: Count = 16  # episodes played at once
     demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
     # Practice episodes may be shorter than scored ones: after a fall, little is left to learn.
-    episode_steps: Count = 250
-    prefill_episodes: Count = 32  # the first cycle's, played at random
-    episodes_per_cycle: Count = 48
-    updates_per_episode: Count = 8
+    episode_steps: Count = 500
+    prefill_episodes: Count = 16  # the first cycle's, played at random
+    episodes_per_cycle: Count = 16
+    updates_per_episode: Count = 16
     updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16
     gradient_clip: Weight = 100.0
-    replay_episodes: Count = 800
+    replay_episodes: Count = 400
     evaluation_episodes: Count = 16
-    cycles_per_evaluation: Count = 8
+    cycles_per_evaluation: Count = 16
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Random keys. Each comes from the seed and a counter, so resuming changes nothing."""
 
 import enum
+from collections.abc import Sequence
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 
 
 class Stream(enum.IntEnum):
@@ -14,12 +15,12 @@ class Stream(enum.IntEnum):
     EVALUATION = 4
 
 
-def stream_key(seed: int, stream: Stream) -> jax.Array:
+def stream_key(seed: int | jax.Array, stream: Stream) -> jax.Array:
     return jax.random.fold_in(jax.random.key(seed), int(stream))
 
 
-def numbered_keys(key: jax.Array, first: int | jax.Array, count: int) -> jax.Array:
-    return jax.vmap(jax.random.fold_in, (None, 0))(key, first + jnp.arange(count))
+def numbered_keys(key: jax.Array, numbers: Sequence[int]) -> jax.Array:
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, np.asarray(numbers, np.int32))
 
 
 def split_each(keys: jax.Array, count: int) -> jax.Array:

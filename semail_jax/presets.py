@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from semail_jax.config import Config, override
+from semail_jax.config import Config, flatten, override
 from semail_jax.envs.tasks import TASKS
 from semail_jax.errors import UserError, require_choice
 
@@ -29,6 +29,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.free_nats": 3.0,
         "model.bounded_task_colours": False,
         "model.mask_penalty": 0.0,
+        "model.whitened": False,
+        "model.focus_weight": 0.0,
         "model.inverse_weight": 0.0,
         "model.embedding_weight": 0.0,
         "behaviour.width": 400,
@@ -60,6 +62,23 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.batch": 64,
         "train.window": 50,
         "train.replay_episodes": 1024,
+        "train.cycles_per_evaluation": 8,
+    },
+    "large": {
+        "model.task_depth": 32,
+        "model.background_depth": 32,
+        "model.task_embedding": 256,
+        "model.task_memory": 384,
+        "model.background_memory": 192,
+        "model.decode_stride": 2,
+        "model.learning_rate": 6e-4,
+        "behaviour.width": 512,
+        "train.envs": 80,
+        "train.prefill_episodes": 80,
+        "train.episodes_per_cycle": 80,
+        "train.batch": 32,
+        "train.replay_episodes": 2000,
+        "train.cycles_per_evaluation": 5,
     },
     "smoke": {
         "steps": 240,
@@ -123,6 +142,12 @@ def make_config(
     return config
 
 
+def chosen_settings(config: Config) -> list[str]:
+    """The grouped settings that differ from those of its task, method and preset."""
+    usual = flatten(make_config(config.task, config.method, config.preset))
+    return [name for name, value in flatten(config).items() if "." in name and value != usual[name]]
+
+
 def _require_consistent(config: Config) -> None:
     env, train = config.env, config.train
     for name, steps in (("env", env.episode_steps), ("train", train.episode_steps)):
@@ -132,6 +157,11 @@ def _require_consistent(config: Config) -> None:
             raise UserError(
                 f"train.window is above the {frames} frames that {name}.episode_steps gives."
             )
+    if train.replay_episodes < max(train.prefill_episodes, train.episodes_per_cycle):
+        raise UserError(
+            "train.replay_episodes must be at least train.prefill_episodes and "
+            "train.episodes_per_cycle."
+        )
     if config.behaviour.critic == "replayed":
         if config.behaviour.transitions % math.lcm(2, config.behaviour.start_stride):
             raise UserError(

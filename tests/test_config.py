@@ -35,6 +35,7 @@ def test_the_task_sets_the_background_only_weight_and_no_bor_removes_it():
         ("model.networks", "vit", "patch, conv"),
         ("env.shadows", "maybe", "true, false"),
         ("train.batch", "2.5", "whole number"),
+        ("train.replay_episodes", 15, "at least train.prefill_episodes"),
         ("train.batch", 0, "from 1 up"),
         ("behaviour.discount", 1, "from 0 to 0.999"),
         ("model.learning_rate", "nan", "number"),

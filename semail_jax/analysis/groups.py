@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from semail_jax.analysis.runs import Run, State
+from semail_jax.config import MACHINE_SETTINGS
 
 Settings = dict[str, Any]
 
-FREE = ("seed", "train.updates_per_call")  # may differ within an experiment
+FREE = ("seed", *MACHINE_SETTINGS)  # may differ within an experiment
 CONDITIONS = ("preset", "videos", "demo_videos")  # compared across tasks and methods too
 UNSET = "unset"  # the run's version of the program had no such setting
 

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from semail_jax.data.episode import Episode
+from semail_jax.data.episode import IMAGE_SIZE, Episode
 from semail_jax.keys import split_each
 
 
@@ -31,26 +31,30 @@ class Replay(NamedTuple):
     length: jax.Array  # rows in use in each slot
 
     @classmethod
-    def empty(cls, slots: int, rows: int, like: Episode) -> "Replay":
+    def empty(
+        cls, slots: tuple[int, ...], rows: int, action_dim: int, device: Any = None
+    ) -> "Replay":
+        """`slots` has several axes for a stack of rings."""
         return cls(
-            jnp.zeros((slots, rows, *like.image.shape[1:]), jnp.uint8),
-            jnp.zeros((slots, rows, *like.action.shape[1:]), jnp.float32),
-            jnp.zeros(slots, jnp.int32),
+            jnp.zeros((*slots, rows, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8, device=device),
+            jnp.zeros((*slots, rows, action_dim), jnp.float32, device=device),
+            jnp.zeros(slots, jnp.int32, device=device),
         )
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Replay":
-        replay = cls.empty(len(episodes), max(len(e.image) for e in episodes), episodes[0])
+        rows = max(len(episode.image) for episode in episodes)
+        replay = cls.empty((len(episodes),), rows, episodes[0].action.shape[1])
         for number, episode in enumerate(episodes):
-            replay = replay.add(number, episode)
+            replay = replay.put((number,), episode)
         return replay
 
-    def add(self, number: int, episode: Episode) -> "Replay":
-        """Stores the `number`-th episode over the oldest. Works in place: `self` is used up."""
-        padding = (0, self.image.shape[1] - len(episode.image))
+    def put(self, slot: tuple[int, ...], episode: Episode) -> "Replay":
+        """Works in place: `self` is used up."""
+        padding = (0, self.action.shape[-2] - len(episode.image))
         image = np.pad(episode.image, (padding, (0, 0), (0, 0), (0, 0)))
         action = np.pad(episode.action, (padding, (0, 0)))
-        return _store(self, number % len(self.length), (image, action, len(episode.image)))
+        return _store(self, slot, (image, action, len(episode.image)))
 
     def window_counts(self, window: int) -> jax.Array:
         return jnp.maximum(self.length - window + 1, 0)
@@ -72,18 +76,20 @@ class Replay(NamedTuple):
 
 
 def sample_batch(
-    replay: Replay, demos: Replay, keys: jax.Array, window: int, demos_in_replay: bool
+    rings: Replay, demos: Replay, keys: jax.Array, window: int, demo_share: jax.Array | None
 ) -> Batch:
+    """Each of a stack of rings gives an equal run of rows, or a demonstration by `demo_share`."""
     replay_keys, expert_keys, mixed_keys, coin_keys, noise_keys = split_each(keys, 5)
-    windows = replay.sample(replay_keys, window)
-    if demos_in_replay:
-        own, shown = replay.window_counts(window).sum(), demos.window_counts(window).sum()
-        from_demos = jax.vmap(jax.random.uniform)(coin_keys) < shown / (own + shown)
+    by_ring = jax.vmap(functools.partial(Replay.sample, window=window))
+    windows = by_ring(rings, replay_keys.reshape(len(rings.length), -1))
+    windows = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), windows)
+    if demo_share is not None:
+        from_demos = jax.vmap(jax.random.uniform)(coin_keys) < demo_share
         choose = functools.partial(jax.vmap(jnp.where), from_demos)
         windows = jax.tree.map(choose, demos.sample(mixed_keys, window), windows)
     return Batch(windows, demos.sample(expert_keys, window), noise_keys)
 
 
 @functools.partial(jax.jit, donate_argnums=0)
-def _store(replay: Replay, slot: int, values: tuple) -> Replay:
+def _store(replay: Replay, slot: tuple[int, ...], values: tuple) -> Replay:
     return Replay(*(field.at[slot].set(value) for field, value in zip(replay, values, strict=True)))

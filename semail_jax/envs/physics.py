@@ -34,8 +34,9 @@ class Physics:
         self.task = task
         model = copy.copy(task.model)
         model.opt.ls_iterations = LINE_SEARCH_STEPS
-        self._model = mjx.put_model(model, impl="jax")
-        self._blank = mjx.make_data(model, impl="jax")
+        device = jax.local_devices()[0]  # MJX would pick the first of all hosts
+        self._model = mjx.put_model(model, device=device, impl="jax")
+        self._blank = mjx.make_data(model, device=device, impl="jax")
 
     def reset(self, key: jax.Array) -> PhysicsState:
         task = self.task

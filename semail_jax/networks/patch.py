@@ -6,7 +6,10 @@ then a reshape and one 2-D matrix product, which XLA on a CPU runs far faster th
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
+
+from semail_jax.networks.layers import Encoded, Options, Weights, whiten
 
 SIZE = 64
 PATCH = 4
@@ -31,27 +34,36 @@ def unpack(patches: jax.Array) -> jax.Array:
 
 class Encoder(nn.Module):
     depth: int
+    options: Options
 
     @nn.compact
-    def __call__(self, patches: jax.Array) -> jax.Array:
-        hidden = patches.reshape(len(patches) * PATCHES, -1)
-        hidden = nn.relu(nn.Dense(self.depth, kernel_init=HE)(hidden))
-        for factor in (2, 4, 8):
-            merged = hidden.reshape(len(hidden) // 4, -1)
-            hidden = nn.relu(nn.Dense(factor * self.depth, kernel_init=HE)(merged))
-        return hidden.reshape(len(patches), -1)
+    def __call__(self, patches: jax.Array) -> Encoded:
+        frames, dtype = len(patches), self.options.dtype
+        hidden = patches.reshape(frames * PATCHES, -1).astype(dtype)
+        kernel, bias = Weights((hidden.shape[-1], self.depth), HE, dtype, name="Dense_0")()
+        if self.options.whitened:
+            kernel = whiten(kernel.reshape(*patches.shape[2:], -1), 0).reshape(kernel.shape)
+        hidden = nn.relu(hidden @ kernel + bias)
+        responses = hidden.sum(-1, jnp.float32).reshape(frames, -1)
+        for layer in (1, 2, 3):
+            merge = nn.Dense(
+                2**layer * self.depth, dtype=dtype, kernel_init=HE, name=f"Dense_{layer}"
+            )
+            hidden = nn.relu(merge(hidden.reshape(len(hidden) // 4, -1)))
+        return Encoded(hidden.reshape(frames, -1).astype(jnp.float32), responses)
 
 
 class Decoder(nn.Module):
     depth: int
     channels: int
+    options: Options
 
     @nn.compact
     def __call__(self, features: jax.Array) -> jax.Array:
-        hidden = features
+        hidden, dtype = features, self.options.dtype
         for factor in (8, 4, 2, 1):
-            quarters = nn.relu(nn.Dense(4 * factor * self.depth, kernel_init=HE)(hidden))
-            hidden = quarters.reshape(4 * len(hidden), -1)
+            split = nn.Dense(4 * factor * self.depth, dtype=dtype, kernel_init=HE)
+            hidden = nn.relu(split(hidden)).reshape(4 * len(hidden), -1)
         small = nn.initializers.variance_scaling(0.1, "fan_in", "normal")
-        pixels = nn.Dense(self.channels * PATCH**2, kernel_init=small)(hidden)
-        return pixels.reshape(len(features), PATCHES, self.channels, PATCH**2)
+        pixels = nn.Dense(self.channels * PATCH**2, dtype=dtype, kernel_init=small)(hidden)
+        return pixels.reshape(len(features), PATCHES, self.channels, PATCH**2).astype(jnp.float32)

@@ -27,10 +27,12 @@ class Sweep:
 
         digests = functools.cache(lambda config: load_inputs(config).digests())
         self._planned: dict[str, Run] = {}
-        for name, config, _ in points:
+        for name, asked, _ in points:
+            folder = RunFolder(self.path / name)
+            config = folder.continued(asked)
             inputs = digests(dataclasses.replace(config, seed=Config.seed))
             if (self.path / name / "config.json").exists():
-                RunFolder(self.path / name)._require_same_run(config, inputs)
+                folder.require_same_run(config, inputs)
             self._planned[name] = Run(self.path / name, flatten(config), inputs)
 
         self.jobs = [

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 import jax
+import numpy as np
 import orbax.checkpoint as ocp
 
 from semail_jax.agents.base import Agent
@@ -21,13 +22,18 @@ class Progress:
     updates: int = 0
 
 
-def save(folder: RunFolder, state: Any, progress: Progress) -> None:
+def writer(folder: RunFolder) -> ocp.CheckpointManager:
+    """Writes in the background. Closing it waits for the last checkpoint."""
     options = ocp.CheckpointManagerOptions(max_to_keep=KEPT, cleanup_tmp_directories=True)
+    return ocp.CheckpointManager(folder.checkpoints, options=options)
+
+
+def save(manager: ocp.CheckpointManager, state: Any, progress: Progress) -> None:
+    copy = jax.tree.map(np.array, state)  # the next update overwrites the state in place
     items = ocp.args.Composite(
-        state=ocp.args.StandardSave(state), progress=ocp.args.JsonSave(dataclasses.asdict(progress))
+        state=ocp.args.StandardSave(copy), progress=ocp.args.JsonSave(dataclasses.asdict(progress))
     )
-    with ocp.CheckpointManager(folder.checkpoints, options=options) as manager:
-        manager.save(progress.env_steps, args=items)
+    manager.save(progress.env_steps, args=items)
 
 
 def restore(folder: RunFolder, agent: Agent) -> tuple[Any, Progress] | None:
@@ -38,12 +44,10 @@ def restore(folder: RunFolder, agent: Agent) -> tuple[Any, Progress] | None:
     with ocp.CheckpointManager(folder.checkpoints, options=options) as manager:
         if manager.latest_step() is None:
             return None
-        shapes = jax.tree.map(
-            lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=devices.copied()),
-            jax.eval_shape(agent.init, jax.random.key(0)),
-        )
+        shapes = jax.eval_shape(agent.init, jax.random.key(0))
+        blank = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), shapes)
         items = ocp.args.Composite(
-            state=ocp.args.StandardRestore(shapes), progress=ocp.args.JsonRestore()
+            state=ocp.args.StandardRestore(blank), progress=ocp.args.JsonRestore()
         )
         restored = manager.restore(manager.latest_step(), args=items)
-    return restored["state"], Progress(**restored["progress"])
+    return devices.replicate(restored["state"]), Progress(**restored["progress"])

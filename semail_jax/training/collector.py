@@ -3,6 +3,7 @@
 import enum
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -36,7 +37,7 @@ class Collector:
 
     def __init__(self, config: Config, agent: Agent | None = None) -> None:
         self.env = make_env(config.task, config.env)
-        self._envs = devices.rounded_up(config.train.envs)  # spare episodes are dropped
+        self._envs = devices.own_share(config.train.envs)  # spare episodes are dropped
         self._expert = shipped_expert(config.task)
         self._agent = agent
         self._stretch = math.gcd(config.env.episode_steps, config.train.episode_steps)
@@ -50,7 +51,7 @@ class Collector:
         state: Any,
         background: np.ndarray | None,
         key: jax.Array,
-        numbers: range,
+        numbers: Sequence[int],
         steps: int | None = None,
     ) -> Step:
         """Plays and fetches the episodes with these numbers in `key`'s stream.
@@ -58,8 +59,9 @@ class Collector:
         They last `steps` simulator steps, by default the task's whole episode.
         """
         frames, batches = devices.replicate(background), []
-        for first in numbers[:: self._envs]:
-            playing = self._begin(frames, devices.split_rows(numbered_keys(key, first, self._envs)))
+        for first in range(0, len(numbers), self._envs):
+            keys = numbered_keys(key, np.resize(numbers[first:], self._envs).tolist())
+            playing = self._begin(frames, devices.split_rows(keys))
             rows = [jax.tree.map(lambda field: np.asarray(field)[:, None], playing.step)]
             for _ in range((steps or self.env.config.episode_steps) // self._stretch):
                 playing, stretch = self._continue(int(player), state, playing, frames)

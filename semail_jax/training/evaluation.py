@@ -46,7 +46,7 @@ class Evaluator:
         returns = played.reward.sum(1)
 
         cut = self._windows(played)
-        keys = numbered_keys(self._key, 0, MASK_WINDOWS)
+        keys = numbered_keys(self._key, range(MASK_WINDOWS))
         separation = jax.device_get(self._separate(state, Windows(cut.image, cut.action), keys))
         shown = jax.tree.map(lambda field: field[:, separation.times], cut)
         iou = None

@@ -7,11 +7,13 @@ import numpy as np
 from tensorboardX import SummaryWriter
 
 from semail_jax.analysis.pictures import save_rollout_gif, separation_picture
+from semail_jax.training.devices import on_first_host
 from semail_jax.training.evaluation import Evaluation
 from semail_jax.training.run_folder import RunFolder
 
 
 class Journal:
+    @on_first_host
     def __init__(self, folder: RunFolder, resumed_step: int) -> None:
         """Drops rows past `resumed_step`: an interrupted run is about to write them again."""
         self._folder = folder
@@ -23,6 +25,7 @@ class Journal:
             partial.write_text("".join(row + "\n" for row in kept))
         self._board = SummaryWriter(str(folder.path), purge_step=resumed_step + 1)
 
+    @on_first_host
     def record(self, env_steps: int, values: Mapping[str, float | None]) -> None:
         with self._metrics.open("a") as file:
             file.write(json.dumps({"env_steps": env_steps, **values}) + "\n")
@@ -31,11 +34,13 @@ class Journal:
                 self._board.add_scalar(name, value, env_steps)
         self._board.flush()
 
+    @on_first_host
     def show(self, env_steps: int, evaluation: Evaluation) -> None:
         picture = separation_picture(evaluation.frames, evaluation.separation)
         picture.save(self._folder.media / "separation.png")
         self._board.add_image("separation", np.asarray(picture), env_steps, dataformats="HWC")
         save_rollout_gif(self._folder.media / "rollout.gif", np.asarray(evaluation.played.image))
 
+    @on_first_host
     def close(self) -> None:
         self._board.close()

@@ -5,39 +5,48 @@ from typing import Any
 import jax
 import numpy as np
 
-from semail_jax.agents.base import Agent, Metrics
+from semail_jax.agents.base import DEVICES, Agent, Metrics
 from semail_jax.config import Config
 from semail_jax.data.replay import Replay, sample_batch
 from semail_jax.keys import Stream, stream_key
 from semail_jax.training import devices
 
+# Initialisers run once, and optimising them takes far longer than running them.
+UNOPTIMISED = {"xla_backend_optimization_level": 0}
+
 
 class Learner:
     def __init__(self, agent: Agent, config: Config) -> None:
         self._agent = agent
-        self._train = config.train
-        self._key = stream_key(config.seed, Stream.UPDATE)
+        self._config = config
         self._compiled = devices.on_every_device(self._updates)
+
+    def initial_state(self) -> Any:
+        init = jax.jit(self._agent.init, compiler_options=UNOPTIMISED)
+        return devices.replicate(init(stream_key(self._config.seed, Stream.INIT)))
 
     def update(
         self, state: Any, replay: Replay, demos: Replay, numbers: range
     ) -> tuple[Any, Metrics]:
         """Makes the updates with these numbers in one call, using up `state`.
 
-        Each metric has one value an update.
+        `replay` is [local devices, rings, slots, ...]. Each metric has one value an update.
         """
-        return self._compiled(state, replay, demos, self._key, np.array(numbers, np.int32))
+        common = demos, np.int32(self._config.seed), np.array(numbers, np.int32)
+        return self._compiled(state, replay, common)
 
-    def _updates(
-        self, state: Any, replay: Replay, demos: Replay, key: jax.Array, numbers: jax.Array
-    ) -> tuple[Any, Metrics]:
+    def _updates(self, state: Any, rings: Replay, common: tuple) -> tuple[Any, Metrics]:
+        demos, seed, numbers = common
+        train, key = self._config.train, stream_key(seed, Stream.UPDATE)
+        demo_share = None
+        if self._agent.demos_in_replay:
+            own = jax.lax.psum(rings.window_counts(train.window).sum(), DEVICES)
+            shown = demos.window_counts(train.window).sum()
+            demo_share = shown / (own + shown)
+
         def step(state: Any, number: jax.Array) -> tuple[Any, Metrics]:
-            keys = devices.own_rows(
-                jax.random.split(jax.random.fold_in(key, number), self._train.batch)
-            )
-            batch = sample_batch(
-                replay, demos, keys, self._train.window, self._agent.demos_in_replay
-            )
+            keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, number), train.batch))
+            batch = sample_batch(rings, demos, keys, train.window, demo_share)
             return self._agent.update(state, batch)
 
         return jax.lax.scan(step, state, numbers)

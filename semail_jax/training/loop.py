@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from semail_jax.config import Config
+from semail_jax.envs.tasks import get_task
 from semail_jax.errors import UserError
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.evaluation import Evaluator
@@ -17,6 +18,7 @@ from semail_jax.training.inputs import load_inputs
 from semail_jax.training.journal import Journal
 from semail_jax.training.result import run_result
 from semail_jax.training.run_folder import RunFolder
+from semail_jax.training.shards import ShardedReplay
 from semail_jax.training.trainer import Trainer
 
 TIME_MARGIN = 1.3  # on the last cycle's and evaluation's durations, when planning to stop
@@ -33,13 +35,21 @@ def train(
     started = time.monotonic()
     if not minutes > 0:
         raise UserError(f"--minutes must be above zero, not {minutes}.")
+    folder = RunFolder(logdir)
+    config = folder.continued(config)
     devices.require_divisible("train.envs", config.train.envs)
     devices.require_divisible("train.batch", config.train.batch)
-    inputs, folder = load_inputs(config), RunFolder(logdir)
+    ShardedReplay(config, get_task(config.task).action_dim).require_room()
+    inputs = load_inputs(config)
 
-    with folder.claim(config, inputs.digests()), contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
+        if devices.is_first_host():
+            stack.enter_context(folder.claim(config, inputs.digests()))
+            folder.write_background(inputs.background)
+        devices.wait_for_hosts()
+        folder.require_same_run(config, inputs.digests())  # on the other hosts too
         devices.announce()
-        folder.write_background(inputs.background)
+        saver = stack.enter_context(checkpoints.writer(folder))
         trainer = Trainer(config, inputs, folder)
         resumed_step = trainer.progress.env_steps
         journal = stack.enter_context(contextlib.closing(Journal(folder, resumed_step)))
@@ -72,18 +82,21 @@ def train(
                     scores = evaluate()
                 row |= {f"eval/{name}": value for name, value in scores.items()}
             journal.record(trainer.progress.env_steps, row)
-            checkpoints.save(folder, trainer.state, trainer.progress)
+            checkpoints.save(saver, trainer.state, trainer.progress)
 
             # A first evaluation also compiles and plays the references: allow a cycle for it.
             needed = seconds["cycle"] + seconds.get("evaluation", seconds["cycle"])
-            if time.monotonic() - started + TIME_MARGIN * needed > 60 * minutes:
+            late = time.monotonic() - started + TIME_MARGIN * needed > 60 * minutes
+            if devices.sum_over_hosts(late):
                 break
 
         scores = scores or evaluate()
         result = run_result(
             config, trainer.progress, resumed_step, time.monotonic() - started, scores
         )
-        folder.write_result(result)
+        saver.wait_until_finished()
+        if devices.is_first_host():
+            folder.write_result(result)
     return result
 
 

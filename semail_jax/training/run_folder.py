@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from semail_jax.config import Config, flatten, override
+from semail_jax.config import MACHINE_SETTINGS, Config, flatten, override
 from semail_jax.data.episode import Episode, read_episode, write_episode
 from semail_jax.errors import UserError
+from semail_jax.presets import chosen_settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# What runs did before each of these settings existed.
+EARLIER_SETTINGS = {"model.whitened": False, "model.focus_weight": 0.0}
 LOCK = ".lock"
 PARTIAL = ".partial"
 
@@ -42,11 +45,14 @@ class RunFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UserError(f"Another process is training in {self.path}.") from None
+            chosen = chosen_settings(config)
             if self._config.exists():
-                self._require_same_run(config, inputs)
+                self.require_same_run(config, inputs)
+                chosen = self._read_stored()["chosen"]
             stored = {
                 "format_version": FORMAT_VERSION,
                 "settings": flatten(config),
+                "chosen": chosen,
                 "inputs": inputs,
             }
             self._write_json(self._config, stored)
@@ -56,6 +62,15 @@ class RunFolder:
 
     def read_config(self) -> Config:
         return override(Config(), self._read_stored()["settings"])
+
+    def continued(self, config: Config) -> Config:
+        """What nobody chose keeps the run's own value, even if its preset has changed since."""
+        if not self._config.exists():
+            return config
+        stored = self._read_stored()
+        chosen = {*stored["chosen"], *chosen_settings(config), *MACHINE_SETTINGS}
+        settings = stored["settings"].items()
+        return override(config, {n: value for n, value in settings if "." in n and n not in chosen})
 
     def write_background(self, background: np.ndarray | None) -> None:
         """Kept so that evaluation needs nothing outside this folder."""
@@ -79,18 +94,18 @@ class RunFolder:
     @contextlib.contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
         """A file to write that becomes `path` once it is whole."""
-        yield self.path / PARTIAL
-        (self.path / PARTIAL).replace(path)
+        partial = path.with_name(PARTIAL + path.name)
+        yield partial
+        partial.replace(path)
 
     def _is_unused(self) -> bool:
-        return self.path.is_dir() and {entry.name for entry in self.path.iterdir()} <= {
-            LOCK,
-            PARTIAL,
-        }
+        return self.path.is_dir() and all(
+            entry.name.startswith((LOCK, PARTIAL)) for entry in self.path.iterdir()
+        )
 
-    def _require_same_run(self, config: Config, inputs: dict[str, str | None]) -> None:
+    def require_same_run(self, config: Config, inputs: dict[str, str | None]) -> None:
         before, now = flatten(self.read_config()), flatten(config)
-        free = {"steps", "train.updates_per_call", *inputs}
+        free = {"steps", *MACHINE_SETTINGS, *inputs}
         changes = [
             f"{name} was {before[name]}, now {value}"
             for name, value in now.items()
@@ -113,11 +128,11 @@ class RunFolder:
             raise UserError(
                 f"{self.path} is not a run folder: it has no run's config.json."
             ) from None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise UserError(
                 f"{self.path} has format version {version}. Upgrade semail-jax to read it."
             )
-        return stored
+        return {"chosen": []} | stored | {"settings": EARLIER_SETTINGS | stored["settings"]}
 
     def _episode_path(self, number: int) -> Path:
         return self.path / "replay" / f"{number:06d}.npz"

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -11,7 +12,6 @@ import numpy as np
 from semail_jax.agents import make_agent
 from semail_jax.agents.base import Metrics
 from semail_jax.config import Config
-from semail_jax.data.demos import summarise
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
 from semail_jax.errors import UserError
@@ -22,6 +22,9 @@ from semail_jax.training.collector import Collector, Player
 from semail_jax.training.inputs import Inputs
 from semail_jax.training.learner import Learner
 from semail_jax.training.run_folder import RunFolder
+from semail_jax.training.shards import ShardedReplay
+
+WRITERS = 4
 
 logger = logging.getLogger(__name__)
 
@@ -35,20 +38,21 @@ class Trainer:
         self.collector = Collector(config, self.agent)
         self._learner = Learner(self.agent, config)
         self.state: Any
-        self.state, self.progress = checkpoints.restore(folder, self.agent) or self._start()
+        restored = checkpoints.restore(folder, self.agent)
+        self.state, self.progress = restored or (self._learner.initial_state(), Progress())
 
-        train = config.train
         demos = inputs.demos or self._play(
-            Player.EXPERT, inputs.demo_background, Stream.DEMONSTRATION, range(train.demonstrations)
+            Player.EXPERT,
+            inputs.demo_background,
+            Stream.DEMONSTRATION,
+            range(config.train.demonstrations),
         )
         self._demos = devices.replicate(Replay.of(demos))
-        capacity, rows = train.replay_episodes, train.episode_steps // config.env.action_repeat + 1
-        self._replay = devices.replicate(Replay.empty(capacity, rows, like=demos[0]))
-        logger.info(
-            "Replay holds %d episodes in %.2f GB.", capacity, self._replay.image.nbytes / 1e9
-        )
-        for number in range(self.progress.episodes)[-capacity:]:
-            self._replay = self._replay.add(number, folder.read_episode(number))
+        self._replay = replay = ShardedReplay(config, self.collector.env.action_dim).allocate()
+        size = replay.bytes_per_device / 1e9
+        logger.info("Replay holds %d episodes in %.2f GB a device.", replay.capacity, size)
+        if self.progress.episodes:
+            self._load(range(max(self.progress.episodes, replay.rings))[-replay.capacity :])
 
     def cycle(self, on_update: Callable[[float], object]) -> dict[str, float]:
         """Returns the cycle's metrics. `on_update` hears how many steps each call stands for."""
@@ -64,38 +68,48 @@ class Trainer:
         )
 
         started = time.monotonic()
-        numbers = range(before.episodes, after.episodes)
+        numbers = self._replay.own(range(before.episodes, after.episodes))
         episodes = self._play(
             player, self._inputs.background, Stream.COLLECTION, numbers, train.episode_steps
         )
-        for number, episode in zip(numbers, episodes, strict=True):
-            self._folder.write_episode(number, episode)
-            self._replay = self._replay.add(number, episode)
-        collected = time.monotonic()
+        with ThreadPoolExecutor(WRITERS) as pool:  # compressing goes on behind the updates
+            written = pool.map(self._folder.write_episode, numbers, episodes)
+            for number, episode in zip(numbers, episodes, strict=True):
+                self._replay.add(number, episode)
+            if spare := range(after.episodes, self._replay.rings):
+                list(written)
+                devices.wait_for_hosts()
+                self._load(spare)
+            collected = time.monotonic()
 
-        updates = range(before.updates, after.updates)
-        steps_per_update = (after.env_steps - before.env_steps) / len(updates)
-        metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
+            updates = range(before.updates, after.updates)
+            steps_per_update = (after.env_steps - before.env_steps) / len(updates)
+            metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
+            list(written)  # raises what the writers did
+        rewards = float(np.array([episode.reward for episode in episodes]).sum())
         return {
             "updates": after.updates,
-            "train/return": summarise(episodes)["return_mean"],
+            "train/return": devices.sum_over_hosts(rewards) / count,
             **{f"train/{name}": value for name, value in metrics.items()},
             "time/collect_seconds": collected - started,
             "time/seconds_per_update": (time.monotonic() - collected) / len(updates),
         }
 
-    def _start(self) -> tuple[Any, Progress]:
-        state = jax.jit(self.agent.init)(stream_key(self._config.seed, Stream.INIT))
-        return devices.replicate(state), Progress()
+    def _load(self, numbers: range) -> None:
+        """While there are fewer episodes than rings, the spare rings hold copies."""
+        for number in self._replay.own(numbers):
+            self._replay.add(number, self._folder.read_episode(number % self.progress.episodes))
 
     def _play(
         self,
         player: Player,
         background: np.ndarray | None,
         stream: Stream,
-        numbers: range,
+        numbers: Sequence[int],
         steps: int | None = None,
     ) -> list[Episode]:
+        if not numbers:  # more hosts than episodes
+            return []
         key = stream_key(self._config.seed, stream)
         played = self.collector.collect(player, self.state, background, key, numbers, steps)
         return self.collector.episodes(played)
@@ -106,7 +120,7 @@ class Trainer:
         for first in range(0, len(updates), per_call):
             numbers = updates[first : first + per_call]
             self.state, metrics = self._learner.update(
-                self.state, self._replay, self._demos, numbers
+                self.state, self._replay.arrays, self._demos, numbers
             )
             jax.block_until_ready(calls[-1:])  # one call stays queued, and the progress bar honest
             calls.append(metrics)

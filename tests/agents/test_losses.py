@@ -61,3 +61,9 @@ def test_gradient_penalties_of_a_linear_discriminator(penalty, expected):
         params, one_row_a_device
     )
     np.testing.assert_allclose(value, expected, rtol=1e-6)
+
+
+def test_focus_is_the_root_of_the_share_that_responds_at_any_scale():
+    responses = np.zeros((2, 16), np.float32)
+    responses[0, :4], responses[1, :1] = 3.0, 50.0
+    assert losses.focus_loss(responses) == pytest.approx((1 / 2 + 1 / 4) / 2)

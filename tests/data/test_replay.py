@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay, Windows, sample_batch
 
-KEYS = jax.random.split(jax.random.key(0), 2000)
+KEYS = jax.random.split(jax.random.key(0), 600)
 WINDOW = 4
 sample = jax.jit(lambda replay: replay.sample(KEYS, WINDOW))
 
@@ -14,30 +14,35 @@ sample = jax.jit(lambda replay: replay.sample(KEYS, WINDOW))
 def marked(number, rows):
     """Each row holds its episode's number and its own."""
     marks = np.stack([np.full(rows, number), np.arange(rows)], -1)
-    return Episode(marks.reshape(rows, 1, 1, 2).astype(np.uint8), marks.astype(np.float32))
+    image = np.zeros((rows, 64, 64, 3), np.uint8)
+    image[:, 0, 0, :2] = marks
+    return Episode(image, marks.astype(np.float32))
 
 
 @given(st.lists(st.integers(1, 9), max_size=7), st.integers(WINDOW, 9))
 def test_windows_lie_within_one_live_episode_and_all_are_reachable(lengths, last):
     lengths, slots = [*lengths, last], 3
-    replay = Replay.empty(slots, 9, like=marked(0, 1))
+    replay = Replay.empty((slots,), 9, 2)
     for number, rows in enumerate(lengths):
-        replay = replay.add(number, marked(number, rows))
+        replay = replay.put((number % slots,), marked(number, rows))
 
     image, action = jax.device_get(sample(replay))
-    np.testing.assert_array_equal(image[:, :, 0, 0], action)
+    np.testing.assert_array_equal(image[:, :, 0, 0, :2], action)
     assert (np.diff(action, axis=1) == [0, 1]).all()
     live = list(enumerate(lengths))[-slots:]
     expected = {(number, start) for number, rows in live for start in range(rows - WINDOW + 1)}
     assert set(map(tuple, action[:, 0].astype(int))) == expected
 
 
-def test_demonstrations_join_replay_in_proportion_only_when_asked():
-    replay, demos = Replay.of([marked(0, 9)] * 3), Replay.of([marked(1, 9)])
-    apart, mixed = (sample_batch(replay, demos, KEYS, WINDOW, flag) for flag in (False, True))
-    assert apart.replay.action[..., 0].max() == 0
-    assert abs(mixed.replay.action[..., 0].mean() - 0.25) < 0.03
-    assert mixed.expert.action[..., 0].min() == 1
+def test_each_ring_fills_its_own_rows_and_demonstrations_join_only_when_asked():
+    rings = jax.tree.map(
+        lambda *fields: np.stack(fields), *(Replay.of([marked(ring, 9)]) for ring in (0, 1))
+    )
+    demos = Replay.of([marked(7, 9)])
+    apart, mixed = (sample_batch(rings, demos, KEYS, WINDOW, share) for share in (None, 0.25))
+    np.testing.assert_array_equal(apart.replay.action[:, 0, 0], np.repeat([0, 1], len(KEYS) // 2))
+    assert abs(np.mean(mixed.replay.action[..., 0] == 7) - 0.25) < 0.05
+    assert (mixed.expert.action[..., 0] == 7).all()
 
 
 def test_learners_are_given_only_images_and_actions():

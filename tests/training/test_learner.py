@@ -1,11 +1,16 @@
 """Updates on the two CPU devices that conftest.py sets up."""
 
+import functools
+
 import jax
 import numpy as np
+import optax
 import pytest
+from jax.flatten_util import ravel_pytree
 
 from semail_jax import make_config
 from semail_jax.agents import make_agent
+from semail_jax.benchmark.update import PLAIN
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
 from semail_jax.presets import PRESETS
@@ -13,33 +18,59 @@ from semail_jax.training.learner import Learner
 
 # The paper's networks and losses at the smoke preset's sizes, with its optional critic.
 SMALL_PAPER = {"model.task_embedding": 0, "model.free_nats": 0.5, "behaviour.critic": "imagined"}
+SMALL = {"fast": {}, "paper": SMALL_PAPER}
 
 
-def noise_replay(seed):
+def noise_episodes(seed):
     random = np.random.default_rng(seed)
-    images = random.integers(256, size=(3, 12, 64, 64, 3), dtype=np.uint8)
-    actions = random.uniform(-1, 1, (3, 12, 2)).astype(np.float32)
-    return Replay.of([Episode(*fields) for fields in zip(images, actions, strict=True)])
+    images = random.integers(256, size=(4, 12, 64, 64, 3), dtype=np.uint8)
+    actions = random.uniform(-1, 1, (4, 12, 2)).astype(np.float32)
+    return [Episode(*fields) for fields in zip(images, actions, strict=True)]
 
 
-@pytest.mark.parametrize(("preset", "changes"), [("fast", {}), ("paper", SMALL_PAPER)])
-def test_two_devices_make_the_same_update_as_one(preset, changes, monkeypatch):
-    settings = PRESETS["smoke"] | changes | {"train.batch": 4, "behaviour.steps": 2}
-    config = make_config("cheetah_run", preset=preset, settings=settings)
-    agent = make_agent(config, 2)
-    start = jax.device_get(jax.jit(agent.init)(jax.random.key(0)))
+def in_two_rings(episodes, devices=2):
+    return jax.tree.map(
+        lambda field: np.reshape(field, (devices, 2 // devices, -1, *field.shape[1:])),
+        Replay.of(episodes),
+    )
 
-    def update():
-        state, metrics = Learner(agent, config).update(
-            start, noise_replay(0), noise_replay(1), range(1)
-        )
-        return jax.device_get((state.optimisers, metrics))  # Adam's state holds the gradients
 
-    assert jax.local_device_count() == 2
-    on_two = update()
-    monkeypatch.setattr(jax, "local_device_count", lambda: 1)
-    for two, one in zip(*map(jax.tree.leaves, (on_two, update())), strict=True):
+def small(preset, **more):
+    settings = PRESETS["smoke"] | {"train.batch": 4, "behaviour.steps": 2} | more
+    return make_config("cheetah_run", preset=preset, settings=settings | SMALL[preset])
+
+
+@functools.cache
+def first_update(config, devices):
+    """Adam's state holds the gradients."""
+    learner = Learner(make_agent(config, 2), config)
+    replay, demos = in_two_rings(noise_episodes(0), devices), Replay.of(noise_episodes(1))
+    state, metrics = learner.update(initial_state(config.preset), replay, demos, range(1))
+    return jax.device_get((state.optimisers, metrics))
+
+
+@functools.cache
+def initial_state(preset):
+    return jax.device_get(Learner(make_agent(small(preset), 2), small(preset)).initial_state())
+
+
+@pytest.mark.parametrize("preset", SMALL)
+def test_two_devices_make_the_same_update_as_one(preset):
+    results = (first_update(small(preset), devices) for devices in (2, 1))
+    for two, one in zip(*map(jax.tree.leaves, results), strict=True):
         np.testing.assert_allclose(two, one, atol=1e-3 * np.abs(one).max())
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "least", "most"),
+    [("paper", PLAIN, 0, 1e-4), ("fast", {"model.precision": "bfloat16"}, 1e-4, 0.1)],
+)
+def test_tuned_and_plain_give_the_same_gradient(preset, changes, least, most):
+    default, other = (
+        ravel_pytree(optax.tree.get(first_update(config, 1)[0]["model"], "mu"))[0]
+        for config in (small(preset), small(preset, **changes))
+    )
+    assert least < np.linalg.norm(other - default) / np.linalg.norm(default) < most
 
 
 def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
@@ -66,7 +97,8 @@ def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
         taken = 0.8 * sides if expert else random.uniform(-1, 1, 100)
         return Episode(image, np.append(0, taken[:-1]).astype(np.float32)[:, None]), sides
 
-    replay, demos = (Replay.of([episode(expert)[0] for _ in range(4)]) for expert in (False, True))
+    played, shown = ([episode(expert)[0] for _ in range(4)] for expert in (False, True))
+    replay, demos = in_two_rings(played), Replay.of(shown)
     (unseen, sides), keys = episode(expert=False), jax.random.split(jax.random.key(1), 100)
 
     def agreement(state):

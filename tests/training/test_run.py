@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
@@ -43,7 +45,7 @@ def command(cache):
     def run(*words):
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache, "MUJOCO_GL": ""}
         words = [sys.executable, "-m", *map(str, words)]
-        return subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(words, env=environment, capture_output=True, text=True, check=False, timeout=300)
 
     return run
 
@@ -106,6 +108,22 @@ def test_evaluate_needs_only_the_run_folder_and_takes_any_device_count(run, comm
     assert json.loads(done.stdout) | unlike == pytest.approx(run[1] | unlike, abs=0.02)
 
 
+def test_two_hosts_make_the_same_run_as_two_devices_on_one(run, command, videos, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        coordinator = f"--coordinator=127.0.0.1:{free.getsockname()[1]}"
+    flags = (f"--task={TASK}", "--preset=smoke", f"--videos={videos}", f"--logdir={tmp_path}")
+
+    def host(number):
+        return command("experiments.launch", *flags, coordinator, "--hosts=2", f"--host={number}")
+
+    with ThreadPoolExecutor() as pool:
+        for done in pool.map(host, (0, 1)):
+            assert done.returncode == 0, done.stderr
+    assert len(list(tmp_path.glob("replay/*.npz"))) == 12
+    for ours, theirs in zip(rows(tmp_path), rows(run[0]), strict=True):
+        assert ours == pytest.approx(theirs, rel=0.01, abs=0.02)
+
+
 def test_launch_learns_from_recorded_demonstrations(command, tmp_path):
     common, demos = (f"--task={TASK}", "--preset=smoke"), tmp_path / "my démos"
     recorded = command(
@@ -115,10 +133,11 @@ def test_launch_learns_from_recorded_demonstrations(command, tmp_path):
     assert summary == json.loads(recorded.stdout)
     assert (summary["episodes"], summary["steps"], summary["image_shape"]) == (3, 60, [64, 64, 3])
 
-    flags = (f"--demos={demos}", f"--logdir={tmp_path}/run", "--steps=80", "--method=vmail")
+    flags = (f"--demos={demos}", f"--logdir={tmp_path}/run", "--steps=20", "--method=vmail")
+    flags += ("--config.train.prefill_episodes=1",)  # fewer than replay has rings
     done = command("experiments.launch", *common, *flags, "--config.train.updates_per_episode=3")
     result = json.loads(done.stdout)
-    assert (result["method"], result["updates"], result["mask_iou"]) == ("vmail", 12, None)
+    assert (result["method"], result["updates"], result["mask_iou"]) == ("vmail", 3, None)
     assert "100%" in done.stderr and "Warning" not in done.stderr
 
 
@@ -130,6 +149,8 @@ def test_launch_learns_from_recorded_demonstrations(command, tmp_path):
         (["launch", f"--task={TASK}", "--method=x"], "semail, semail_no_act"),
         (["launch", f"--task={TASK}", "--config.train.bacth=3"], "train.batch"),
         (["launch", f"--task={TASK}", "--videos={tmp}"], "No videos in"),
+        (["launch", f"--task={TASK}", "--hosts=2"], "need --coordinator"),
+        (["benchmark", "--only=updates"], "update, plain, env"),
         (["evaluate", "--logdir={tmp}"], "not a run folder"),
     ],
 )

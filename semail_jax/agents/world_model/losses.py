@@ -45,6 +45,14 @@ def observation_loss(
     return loss if background_only is None else loss + weight * image_loss(image, background_only)
 
 
+def focus_loss(responses: jax.Array) -> jax.Array:
+    """The root of the share of a frame that an encoder responds to, whatever its scale.
+
+    `responses` are [..., places] and not negative. Equal ones at k of n places give sqrt(k / n).
+    """
+    return (responses.mean(-1) * jax.lax.rsqrt(jnp.square(responses).mean(-1) + 1e-8)).mean()
+
+
 def discriminator_loss(expert_logits: jax.Array, policy_logits: jax.Array) -> jax.Array:
     """Equation 7: E_expert[-log D(z+, a)] + E_policy[-log(1 - D(z+, a))]."""
     return jax.nn.softplus(-expert_logits).mean() + jax.nn.softplus(policy_logits).mean()

@@ -12,10 +12,21 @@ from semail_jax.config import ModelConfig
 from semail_jax.data.replay import Windows
 from semail_jax.keys import normal_each, split_each
 from semail_jax.networks import conv, patch
+from semail_jax.networks.layers import Options
 from semail_jax.networks.mlp import MLP, on_rows
 from semail_jax.networks.rssm import RSSM, Filtered, Latent
 
 IMAGE_NETWORKS = {"conv": conv, "patch": patch}
+
+
+def image_options(config: ModelConfig) -> Options:
+    """Settles each "auto" by the kind of device."""
+    on_cpu = jax.default_backend() == "cpu"
+    precision = "float32" if on_cpu else "bfloat16"
+    return Options(
+        dtype=precision if config.precision == "auto" else config.precision,
+        as_products=on_cpu if config.convolutions == "auto" else config.convolutions == "products",
+    )
 
 
 class Decoded(NamedTuple):
@@ -30,6 +41,7 @@ class Inferred(NamedTuple):
     """Latents and embeddings are [time, batch, ...]; images are [batch * decoded times, ...]."""
 
     embeddings: jax.Array
+    responses: jax.Array
     task: Filtered
     background: Filtered | None
     images: jax.Array
@@ -42,17 +54,20 @@ class WorldModel(nn.Module):
     def setup(self) -> None:
         config = self.config
         networks = IMAGE_NETWORKS[config.networks]
+        options = image_options(config)
         channels = 3 + config.mask_channels * config.separated
-        self.task_encoder = networks.Encoder(config.task_depth)
+        self.task_encoder = networks.Encoder(
+            config.task_depth, options._replace(whitened=config.whitened)
+        )
         self.task_projection = nn.Dense(config.task_embedding)
         self.task_norm = nn.LayerNorm(use_bias=False, use_scale=False)
         self.task_rssm = RSSM(config.task_memory, config.stochastic)
-        self.task_decoder = networks.Decoder(config.task_depth, channels)
+        self.task_decoder = networks.Decoder(config.task_depth, channels, options)
 
-        self.background_encoder = networks.Encoder(config.background_depth)
+        self.background_encoder = networks.Encoder(config.background_depth, options)
         self.background_rssm = RSSM(config.background_memory, config.stochastic)
-        self.background_decoder = networks.Decoder(config.background_depth, channels)
-        self.background_only_decoder = networks.Decoder(config.background_depth, 3)
+        self.background_decoder = networks.Decoder(config.background_depth, channels, options)
+        self.background_only_decoder = networks.Decoder(config.background_depth, 3, options)
         self.mask_mixer = MaskMixer()
 
         self.inverse_head = MLP(2 * self.action_dim, 256, layers=2)
@@ -82,6 +97,9 @@ class WorldModel(nn.Module):
         if decoded.mask is not None:
             metrics["mask_pixels"] = decoded.mask.sum(losses.IMAGE_AXES).mean()
             total += config.mask_penalty * metrics["mask_pixels"]
+        if config.focus_weight:
+            metrics["focus_loss"] = losses.focus_loss(inferred.responses)
+            total += config.focus_weight * metrics["focus_loss"]
         if config.inverse_weight:
             metrics["inverse_loss"] = self._inverse_loss(inferred.embeddings, windows.action)
             total += config.inverse_weight * metrics["inverse_loss"]
@@ -98,7 +116,7 @@ class WorldModel(nn.Module):
         task_keys, background_keys = split_each(keys, 2)
         batch, stride = len(keys), config.decode_stride
         pixels = self._pixels(windows.image)
-        embeddings = self._embed(pixels)
+        embeddings, responses = self._embed(pixels)
         task = _filter(self.task_rssm, embeddings, windows.action, task_keys)
 
         decoded_pixels = pixels[:, stride - 1 :: stride]
@@ -107,13 +125,14 @@ class WorldModel(nn.Module):
             actions = windows.action.reshape(batch, -1, stride * self.action_dim)
             if not config.background_sees_actions:  # the paper's AcT assumption
                 actions = actions[..., :0]
-            features = on_rows(self.background_encoder, decoded_pixels).swapaxes(0, 1)
+            features = on_rows(self.background_encoder, decoded_pixels).features.swapaxes(0, 1)
             background = _filter(self.background_rssm, features, actions, background_keys)
-        return Inferred(embeddings, task, background, jax.lax.collapse(decoded_pixels, 0, 2))
+        images = jax.lax.collapse(decoded_pixels, 0, 2)
+        return Inferred(embeddings, responses, task, background, images)
 
     def task_states(self, windows: Windows, keys: jax.Array, start: Latent | None = None) -> Latent:
         """z+ alone, [time, batch, ...]: all that the policy and the discriminator ever see."""
-        embeddings = self._embed(self._pixels(windows.image))
+        embeddings, _ = self._embed(self._pixels(windows.image))
         return _filter(self.task_rssm, embeddings, windows.action, keys, start).latent
 
     def separate(self, windows: Windows, keys: jax.Array) -> Separation:
@@ -133,11 +152,11 @@ class WorldModel(nn.Module):
         packed = on_rows(IMAGE_NETWORKS[self.config.networks].pack, images)
         return packed * jnp.float32(1 / 255) - 0.5
 
-    def _embed(self, pixels: jax.Array) -> jax.Array:
-        features = on_rows(self.task_encoder, pixels)
+    def _embed(self, pixels: jax.Array) -> tuple[jax.Array, jax.Array]:
+        features, responses = on_rows(self.task_encoder, pixels)
         if self.config.task_embedding:
             features = self.task_norm(on_rows(self.task_projection, features))
-        return features.swapaxes(0, 1)
+        return features.swapaxes(0, 1), responses
 
     def _decode(self, inferred: Inferred) -> Decoded:
         def rows(features: jax.Array) -> jax.Array:

@@ -1,0 +1,47 @@
+"""A run folder written by version 0.1.0, which every later version must open."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from semail_jax import UserError, evaluate, make_config, train
+from semail_jax.training.run_folder import RunFolder
+
+# As its command gave them; the two weights leave out the largest networks.
+SETTINGS = {"videos": "none", "model.inverse_weight": 0, "model.embedding_weight": 0}
+
+
+def same_command(**more):
+    return make_config("finger_spin", preset="smoke", settings=SETTINGS | more)
+
+
+@pytest.fixture
+def logdir(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "run")
+
+
+def test_it_scores_as_it_did_and_trains_on_with_its_own_recipe(logdir):
+    stored, before = (
+        json.loads((logdir / "result.json").read_text()),
+        RunFolder(logdir).read_config(),
+    )
+    assert (before.model.whitened, before.model.focus_weight) == (False, 0)
+    unlike = {"wall_seconds": None, "resumed_from_step": None}
+    assert evaluate(logdir) | unlike == pytest.approx(stored | unlike, abs=0.02)
+
+    resumed = train(same_command(steps=160), logdir)
+    assert (resumed["resumed_from_step"], resumed["env_steps"]) == (80, 160)
+    assert RunFolder(logdir).continued(same_command(steps=80)) == before
+
+
+def test_a_setting_chosen_now_or_chosen_then_must_match(logdir, tmp_path):
+    with pytest.raises(UserError, match=r"kl_weight was 0\.5, now 0\.7"):
+        train(same_command(**{"model.kl_weight": 0.7}), logdir)
+    with RunFolder(tmp_path / "new").claim(
+        same_command(**{"model.kl_weight": 0.7}), dict.fromkeys(("videos", "demo_videos", "demos"))
+    ):
+        pass
+    with pytest.raises(UserError, match=r"kl_weight was 0\.7, now"):
+        train(same_command(), tmp_path / "new")
