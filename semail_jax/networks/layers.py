@@ -41,5 +41,5 @@ def whiten(kernel: jax.Array, colour_axis: int) -> jax.Array:
     """Evens out what a first layer sees: in natural images brightness varies far more than hue,
     and a patch's mean far more than its detail. Applied to the kernel, it costs nothing a pixel."""
     brightness = kernel.mean(colour_axis, keepdims=True)
-    mean = kernel.mean(range(kernel.ndim - 1))
+    mean = kernel.mean(tuple(range(kernel.ndim - 1)))
     return brightness + HUE_GAIN * (kernel - brightness) - (1 - MEAN_GAIN) * mean
