@@ -12,8 +12,10 @@ import jax
 from absl import app, flags
 
 from semail_jax import UserError
+from semail_jax.envs.tasks import TASKS
 
 SETTING_PREFIX = "--config."
+TASK_HELP = f"Choose from: {', '.join(TASKS)}, or your own as module:Class."
 
 
 def run(

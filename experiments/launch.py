@@ -7,11 +7,11 @@ from absl import flags
 
 from experiments import command
 from semail_jax import UserError, make_config, train
-from semail_jax.envs.tasks import TASKS
+from semail_jax.envs.domains import DOMAINS
 from semail_jax.presets import METHODS, PRESETS
 from semail_jax.training.devices import join_hosts
 
-TASK = flags.DEFINE_string("task", None, f"Choose from: {', '.join(TASKS)}.")
+TASK = flags.DEFINE_string("task", None, command.TASK_HELP)
 METHOD = flags.DEFINE_string("method", "semail", f"Choose from: {', '.join(METHODS)}.")
 PRESET = flags.DEFINE_string("preset", "fast", f"Choose from: {', '.join(PRESETS)}.")
 MINUTES = flags.DEFINE_float("minutes", math.inf, "Wall time for this invocation.")
@@ -22,7 +22,10 @@ HOST = flags.DEFINE_integer("host", None, "This one's number. Slurm supplies it.
 SETTINGS = [
     flags.DEFINE_string("seed", None, "Default: 0."),
     flags.DEFINE_string("steps", None, "Simulator steps, action repeat included. Default: 1e6."),
-    flags.DEFINE_string("demos", None, "A file or a folder. Default: the expert records ten."),
+    flags.DEFINE_string("demos", None, "A file or a folder. Default: the expert records some."),
+    flags.DEFINE_string("prior_demos", None, "For tpil with --demos: a non-expert, filmed alike."),
+    flags.DEFINE_string("domain", None, f"The agent's view: {', '.join(DOMAINS)}."),
+    flags.DEFINE_string("demo_domain", None, "The expert's view. Default: the task's own choice."),
     flags.DEFINE_string("videos", None, "A file, a folder or none. Default: a built-in scene."),
     flags.DEFINE_string("demo_videos", None, "What plays behind the expert. Default: --videos."),
 ]

@@ -1,4 +1,4 @@
-"""Typed, frozen settings. The defaults are the `fast` preset; `presets.py` has the rest."""
+"""Typed, frozen settings. The defaults are the `fast` preset; `presets/` has the rest."""
 
 import dataclasses
 import math
@@ -100,6 +100,32 @@ class BehaviourConfig:
 
 
 @dataclasses.dataclass(frozen=True)
+class ThirdPersonConfig:
+    """The discriminator of `gail` and the `tpil` methods. The defaults are `gail`'s."""
+
+    networks: Literal["patch", "pooled"] = "patch"
+    depth: Count = 8
+    width: Count = 128
+    learning_rate: Weight = 1e-3
+    difference: bool = False  # whether it sees the difference of two frames, in place of both
+    domain_weight: Weight = 0.0  # above zero, it also needs a non-expert in the expert's domain
+    reversal: Weight = 0.2  # of the domain head's gradient
+    bottleneck: bool = False
+    code_size: Count = 16
+    information_limit: Weight = 0.5  # I_c, in nats
+    beta_rate: Weight = 1e-3
+
+
+@dataclasses.dataclass(frozen=True)
+class TrpoConfig:
+    width: Count = 32
+    initial_std: Annotated[float, Within(1e-3)] = 0.3
+    max_kl: Annotated[float, Within(1e-6)] = 0.01
+    discount: Fraction = 0.99
+    advantage_lambda: Fraction = 0.95
+
+
+@dataclasses.dataclass(frozen=True)
 class TrainConfig:
     envs: Count = 16  # episodes played at once
     demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
@@ -111,6 +137,7 @@ class TrainConfig:
     updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16
+    chain: Count = 8  # updates whose windows follow on, so that z+ keeps its memory as in acting
     gradient_clip: Weight = 100.0
     replay_episodes: Count = 400
     evaluation_episodes: Count = 16
@@ -127,12 +154,17 @@ class Config:
     seed: Natural = 0
     steps: Count = 1_000_000  # simulator steps, action repeat included
     demos: str | None = None
+    prior_demos: str | None = None  # a non-expert in the domain of `demos`, for `tpil`
     demo_camera: str | None = None  # which images of `demos`, where they hold several
     videos: str | None = None  # None is the built-in scene, and "none" is no video
     demo_videos: str | None = None  # None is the same as `videos`
+    domain: str = "default"
+    demo_domain: str | None = None  # None is the same as `domain`
     env: EnvConfig = EnvConfig()
     model: ModelConfig = ModelConfig()
     behaviour: BehaviourConfig = BehaviourConfig()
+    third_person: ThirdPersonConfig = ThirdPersonConfig()
+    trpo: TrpoConfig = TrpoConfig()
     train: TrainConfig = TrainConfig()
 
 

@@ -13,6 +13,7 @@ class Stream(enum.IntEnum):
     COLLECTION = 2
     UPDATE = 3
     EVALUATION = 4
+    PRIOR = 5
 
 
 def stream_key(seed: int | jax.Array, stream: Stream) -> jax.Array:

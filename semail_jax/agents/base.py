@@ -1,6 +1,6 @@
 """What the training loop asks of an agent. Every method is a pure function."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
 
@@ -23,6 +23,14 @@ class Separation(NamedTuple):
     background: jax.Array | None = None
 
 
+class Rollouts(NamedTuple):
+    """Whole episodes, [episodes, time, ...], for a policy on state. They have no reward."""
+
+    image: jax.Array
+    action: jax.Array  # action[t] produced image[t] and observation[t]
+    observation: jax.Array
+
+
 class Agent(Protocol):
     @property
     def demos_in_replay(self) -> bool:
@@ -32,7 +40,10 @@ class Agent(Protocol):
         """The learner's whole state: parameters and optimiser states."""
 
     def update(self, state: Any, batch: Batch) -> tuple[Any, Metrics]:
-        """One step on this device's share of the batch."""
+        """One step on this device's share of the batch.
+
+        The metric `skipped` is above zero if a step was left out for not being finite.
+        """
 
     def initial_memory(self, batch: int) -> Any: ...
 
@@ -40,11 +51,28 @@ class Agent(Protocol):
         self,
         state: Any,
         memory: Any,
-        images: jax.Array,
+        observations: jax.Array,
         previous_actions: jax.Array,
         keys: jax.Array,
         explore: jax.Array,
     ) -> tuple[Any, jax.Array]:
-        """The next memory and actions, for a batch of environments."""
+        """The next memory and actions, for a batch of environments.
 
+        Observations are images, but for an `OnPolicy` agent.
+        """
+
+
+@runtime_checkable
+class OnPolicy(Protocol):
+    """An agent that acts on the task's state, and learns from each cycle's episodes once."""
+
+    def calibrate(self, state: Any, rollouts: Rollouts) -> tuple[Any, Metrics]:
+        """After the first cycle's updates, on its random episodes."""
+
+    def reinforce(self, state: Any, rollouts: Rollouts) -> tuple[Any, Metrics]:
+        """After each later cycle's updates, on this device's share of its episodes."""
+
+
+@runtime_checkable
+class Separating(Protocol):
     def separate(self, state: Any, windows: Windows, keys: jax.Array) -> Separation: ...

@@ -1,5 +1,6 @@
 """Loading demonstrations and video, and saving and restoring checkpoints."""
 
+import contextlib
 import itertools
 import tempfile
 from pathlib import Path
@@ -41,17 +42,20 @@ def measure_loading(count: int) -> Figures:
 def measure_checkpoint(config: Config) -> Figures:
     agent, steps = make_agent(config), itertools.count(1)
     state = Learner(agent, config).initial_state()
-    with tempfile.TemporaryDirectory() as path, checkpoints.writer(RunFolder(path)) as writer:
+    with (
+        tempfile.TemporaryDirectory() as path,
+        contextlib.closing(checkpoints.Writer(RunFolder(path))) as writer,
+    ):
 
         def start() -> None:
-            checkpoints.save(writer, state, checkpoints.Progress(env_steps=next(steps)))
+            writer.save(state, checkpoints.Progress(env_steps=next(steps)))
 
         def save() -> None:
             start()
-            writer.wait_until_finished()
+            writer.wait()
 
         figures = {"save_seconds": timed(save).seconds, "blocking_seconds": seconds_of(start)}
-        writer.wait_until_finished()
+        writer.wait()
         restoring = timed(lambda: checkpoints.restore(RunFolder(path), agent))
         return figures | {"restore_seconds": restoring.seconds}
 

@@ -31,11 +31,15 @@ END_TOLERANCE = 0.5  # seconds by which a whole file may fall short of its state
 
 def load_clips(path: str | Path) -> list[np.ndarray]:
     """uint8 [frames, size, size, 3] for each clip, the whole picture squeezed into the square."""
+    return list(named_clips(path, FRAME_BUDGET).values())
+
+
+def named_clips(path: str | Path, budget: int) -> dict[Path, np.ndarray]:
     streams = _find_streams(path)
-    if len(streams) > FRAME_BUDGET:
-        raise UserError(f"{path} holds {len(streams)} clips, and the limit is {FRAME_BUDGET}.")
-    share = FRAME_BUDGET // len(streams)
-    clips, cut = [], []
+    if len(streams) > budget:
+        raise UserError(f"{path} holds {len(streams)} clips, and the limit is {budget}.")
+    share = budget // len(streams)
+    clips, cut = {}, []
     while streams:  # dropping a stream closes its file
         file, frames = streams.pop(0)
         clip = list(itertools.islice(frames, share))
@@ -43,7 +47,7 @@ def load_clips(path: str | Path) -> list[np.ndarray]:
             raise UserError(f"{file} has no frames.")
         if next(frames, None) is not None:
             cut.append(file)
-        clips.append(np.stack(clip))
+        clips[file] = np.stack(clip)
     if cut:
         logger.warning("Only the first %d frames are used of %s.", share, first_of(cut))
     return clips

@@ -1,6 +1,6 @@
 """The pixel environment: physics, renderer and background as pure functions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +9,10 @@ import numpy as np
 
 from semail_jax.config import EnvConfig
 from semail_jax.data.episode import IMAGE_SIZE
+from semail_jax.envs.domains import Domain, get_domain
 from semail_jax.envs.physics import Physics, PhysicsState
 from semail_jax.envs.render import Renderer
-from semail_jax.envs.tasks import Task, get_task
+from semail_jax.envs.tasks import Task, get_task, task_name
 
 
 class EnvState(NamedTuple):
@@ -25,14 +26,15 @@ class PixelEnv:
     The background is an argument, not a field, so that it is not compiled into programs.
     """
 
-    def __init__(self, task: Task, config: EnvConfig) -> None:
+    def __init__(self, task: Task, config: EnvConfig, domain: Domain) -> None:
         self.task = task
         self.config = config
+        self.domain = domain
         self.action_dim = task.action_dim
         self.physics = Physics(task)
         self._floors = np.flatnonzero(task.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)
         self.renderer = Renderer(
-            task.model,
+            domain.paint(task.model),
             IMAGE_SIZE,
             antialias=config.antialias,
             shadows=config.shadows,
@@ -51,8 +53,10 @@ class PixelEnv:
         return EnvState(physics, state.frame + 1), reward
 
     def image(self, state: EnvState, background: jax.Array | None = None) -> jax.Array:
-        backdrop = None if background is None else background[state.frame % len(background)]
-        return self.renderer.image(self.physics.poses(state.physics), backdrop)
+        backdrop: Any = self.domain.backdrop
+        if background is not None:
+            backdrop = background[state.frame % len(background)]
+        return self.renderer.image(self._poses(state), backdrop)
 
     def observe(self, state: EnvState) -> jax.Array:
         """The state vector that experts act on."""
@@ -60,10 +64,17 @@ class PixelEnv:
 
     def silhouette(self, state: EnvState) -> tuple[jax.Array, jax.Array]:
         """The pixels that show the task's bodies, and those that show an opaque floor."""
-        geom = self.renderer.segmentation(self.physics.poses(state.physics))
+        geom = self.renderer.segmentation(self._poses(state))
         floor = jnp.isin(geom, self._floors)
         return (geom >= 0) & ~floor, floor & (not self.task.floor_shows_video)
 
+    def _poses(self, state: EnvState) -> Any:
+        return self.domain.move_camera(self.task.model, self.physics.poses(state.physics))
 
-def make_env(task: str, config: EnvConfig | None = None) -> PixelEnv:
-    return PixelEnv(get_task(task), config or EnvConfig())
+
+def make_env(
+    task: str | type[Task], config: EnvConfig | None = None, domain: str = "default"
+) -> PixelEnv:
+    chosen = get_task(task_name(task))
+    config = config or EnvConfig(chosen.episode_steps, chosen.action_repeat)
+    return PixelEnv(chosen, config, get_domain(domain))

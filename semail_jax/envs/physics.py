@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from semail_jax.envs.tasks import Readings, Task
+from semail_jax.errors import UserError
 
 with contextlib.redirect_stdout(io.StringIO()):  # MJX prints that its optional Warp is absent
     from mujoco import mjx
@@ -35,8 +36,13 @@ class Physics:
         model = copy.copy(task.model)
         model.opt.ls_iterations = LINE_SEARCH_STEPS
         device = jax.local_devices()[0]  # MJX would pick the first of all hosts
-        self._model = mjx.put_model(model, device=device, impl="jax")
-        self._blank = mjx.make_data(model, device=device, impl="jax")
+        if model.na:
+            raise UserError(f"{task.xml}: actuators with a state (dyntype) are not supported.")
+        try:
+            self._model = mjx.put_model(model, device=device, impl="jax")
+            self._blank = mjx.make_data(model, device=device, impl="jax")
+        except NotImplementedError as error:
+            raise UserError(f"MJX cannot simulate {task.xml}: {error}") from error
 
     def reset(self, key: jax.Array) -> PhysicsState:
         task = self.task
@@ -45,18 +51,19 @@ class Physics:
             if task.starts_without_contact
             else task.random_pose(key)
         )
-        still = jnp.zeros(task.model.nv)
-        state = PhysicsState(qpos, still, still)
+        qvel = task.random_velocity(jax.random.split(key)[1])
+        state = PhysicsState(qpos, qvel, jnp.zeros(task.model.nv))
         return self._advance(state, jnp.zeros(task.action_dim), task.settle_steps)
 
     def step(
         self, state: PhysicsState, action: jax.Array, repeat: int = 1
     ) -> tuple[PhysicsState, jax.Array]:
         """Holds `action` for `repeat` simulator steps and sums their rewards."""
+        control = self.task.control(action)
 
         def simulator_step(state: PhysicsState, _: None) -> tuple[PhysicsState, jax.Array]:
-            state = self._advance(state, action, self.task.substeps)
-            return state, self.task.reward(self.readings(state))
+            state = self._advance(state, control, self.task.substeps)
+            return state, self.task.reward(self.readings(state)._replace(ctrl=control))
 
         state, rewards = jax.lax.scan(simulator_step, state, length=repeat)
         return state, rewards.sum()
@@ -70,15 +77,14 @@ class Physics:
     @jax.default_matmul_precision("highest")
     def readings(self, state: PhysicsState) -> Readings:
         data = mjx.subtree_vel(self._model, mjx.com_vel(self._model, self.poses(state)))
-        return Readings(
-            data.qpos, data.qvel, data.xpos, data.xipos, data.xmat, data._impl.subtree_linvel
-        )
+        speeds = data._impl.subtree_linvel
+        return Readings(data.qpos, data.qvel, data.xpos, data.xipos, data.xmat, speeds, data.ctrl)
 
     @jax.default_matmul_precision("highest")
-    def _advance(self, state: PhysicsState, action: jax.Array, steps: int) -> PhysicsState:
+    def _advance(self, state: PhysicsState, control: jax.Array, steps: int) -> PhysicsState:
         def physics_step(state: PhysicsState, _: None) -> tuple[PhysicsState, None]:
             with mock.patch.object(mjx_math, "closest_segment_point", _closest_segment_point):
-                data = mjx.step(self._model, self._blank.replace(ctrl=action, **state._asdict()))
+                data = mjx.step(self._model, self._blank.replace(ctrl=control, **state._asdict()))
             return PhysicsState(data.qpos, data.qvel, data.qacc_warmstart), None
 
         return jax.lax.scan(physics_step, state, length=steps)[0] if steps else state

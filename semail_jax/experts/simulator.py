@@ -12,9 +12,8 @@ from semail_jax.envs.tasks import Readings, Task
 class StateSimulator:
     """A batch of environments that gives states and rewards, and no pixels."""
 
-    def __init__(self, task: Task, count: int, action_repeat: int) -> None:
+    def __init__(self, task: Task, count: int) -> None:
         self._task = task
-        self._action_repeat = action_repeat
         self._batch = Batch(task.model, count, nthread=1)
         self._readings = Readings.of(self._batch)  # live views
         self._observe = jax.jit(jax.vmap(task.observe))
@@ -28,9 +27,9 @@ class StateSimulator:
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Returns the observation, the true reward and the shaped reward."""
-        self._batch.ctrl = action
+        self._batch.ctrl = self._task.control(action)
         rewards = np.zeros((2, len(action)), np.float32)
-        for _ in range(self._action_repeat):
+        for _ in range(self._task.action_repeat):
             self._batch.step(nstep=self._task.substeps, stage=mujoco.mjtStage.mjSTAGE_VEL)
             rewards += np.asarray(self._rewards(self._readings))
         return np.asarray(self._observe(self._readings)), rewards[0], rewards[1]

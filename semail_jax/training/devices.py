@@ -69,12 +69,12 @@ def on_first_host(function: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-def sum_over_hosts(value: float) -> float:
-    return float(multihost_utils.process_allgather(np.float32(value)).sum())
+def from_each_host(value: float) -> np.ndarray:
+    return multihost_utils.process_allgather(np.float32(value))
 
 
 def wait_for_hosts() -> None:
-    sum_over_hosts(0)
+    from_each_host(0)
 
 
 def replicate(tree: Any) -> Any:

@@ -5,20 +5,26 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from semail_jax.agents.base import Agent, Separation
+from semail_jax.agents.base import Agent, Separating, Separation
 from semail_jax.data.replay import Windows
 from semail_jax.envs.rollout import Step
 from semail_jax.keys import Stream, numbered_keys, stream_key
-from semail_jax.training.collector import Collector, Player
+from semail_jax.training.collector import Collector
+from semail_jax.training.players import Player
 
 MASK_WINDOWS = 32  # spread over the episodes, and over time
+
+
+class Separated(NamedTuple):
+    frames: np.ndarray  # the observations that `separation` explains
+    separation: Separation
+    mask_iou: float | None
 
 
 class Evaluation(NamedTuple):
     scores: dict[str, float | None]
     played: Step
-    frames: np.ndarray  # the observations that `separation` explains
-    separation: Separation
+    separated: Separated | None
 
 
 class Evaluator:
@@ -31,7 +37,7 @@ class Evaluator:
         self._window = window
         self._episodes = range(episodes)
         self._key = stream_key(seed, Stream.EVALUATION)
-        self._separate = jax.jit(agent.separate)
+        self._separate = jax.jit(agent.separate) if isinstance(agent, Separating) else None
         self._silhouette = jax.jit(jax.vmap(jax.vmap(collector.env.silhouette)))
         self._references: dict[Player, float] = {}
 
@@ -39,30 +45,35 @@ class Evaluator:
         def play(player: Player) -> Step:
             return self._collector.collect(player, state, background, self._key, self._episodes)
 
-        for player in {Player.EXPERT, Player.RANDOM} - set(self._references):
-            self._references[player] = float(play(player).reward.sum(1).mean())
-        expert, random = self._references[Player.EXPERT], self._references[Player.RANDOM]
+        if not self._references:
+            for player in [Player.RANDOM] + [Player.EXPERT] * bool(self._collector.players.expert):
+                self._references[player] = float(play(player).reward.sum(1).mean())
+        expert, random = self._references.get(Player.EXPERT), self._references[Player.RANDOM]
         played = play(Player.AGENT)
-        returns = played.reward.sum(1)
+        returns, separated = played.reward.sum(1), self._separated(state, played)
+        mean, normalised = float(returns.mean()), None
+        if expert is not None and expert > random:
+            normalised = (mean - random) / (expert - random)
+        scores = {
+            "mask_iou": separated.mask_iou if separated else None,
+            "return_mean": mean,
+            "return_std": float(returns.std()),
+            "expert_return": expert,
+            "random_return": random,
+            "normalized_return": normalised,
+        }
+        return Evaluation(scores, played, separated)
 
-        cut = self._windows(played)
-        keys = numbered_keys(self._key, range(MASK_WINDOWS))
+    def _separated(self, state: Any, played: Step) -> Separated | None:
+        if self._separate is None:
+            return None
+        cut, keys = self._windows(played), numbered_keys(self._key, range(MASK_WINDOWS))
         separation = jax.device_get(self._separate(state, Windows(cut.image, cut.action), keys))
         shown = jax.tree.map(lambda field: field[:, separation.times], cut)
         iou = None
         if separation.mask is not None:
             iou = mask_iou(separation.mask[..., 0], *jax.device_get(self._silhouette(shown.state)))
-
-        mean = float(returns.mean())
-        scores = {
-            "mask_iou": iou,
-            "return_mean": mean,
-            "return_std": float(returns.std()),
-            "expert_return": expert,
-            "random_return": random,
-            "normalized_return": (mean - random) / (expert - random) if expert > random else None,
-        }
-        return Evaluation(scores, played, shown.image, separation)
+        return Separated(shown.image, separation, iou)
 
     def _windows(self, played: Step) -> Step:
         episodes, rows = played.reward.shape

@@ -9,39 +9,81 @@ import numpy as np
 from semail_jax.config import Config
 from semail_jax.data.demos import load_demos, require_usable
 from semail_jax.data.episode import Episode
+from semail_jax.data.footage import is_video, load_footage
 from semail_jax.envs.backgrounds import load_background
 from semail_jax.envs.tasks import get_task
 from semail_jax.errors import UserError
+from semail_jax.experts.policy import load_expert, require_expert
+from semail_jax.presets import is_third_person, make_config
 
 
 class Inputs(NamedTuple):
     background: np.ndarray | None
     demo_background: np.ndarray | None
-    demos: list[Episode] | None  # None until the shipped expert records them
+    demos: list[Episode] | None  # None until the task's expert records them
+    prior: list[Episode] | None = None
 
     def digests(self) -> dict[str, str | None]:
-        demos = [array for episode in self.demos or [] for array in (episode.image, episode.action)]
+        def arrays(episodes: list[Episode] | None) -> list[np.ndarray]:
+            return [array for one in episodes or [] for array in (one.image, one.action)]
+
         return {
             "videos": _digest([self.background]),
             "demo_videos": _digest([self.demo_background]),
-            "demos": _digest(demos),
+            "demos": _digest(arrays(self.demos)),
+            "prior_demos": _digest(arrays(self.prior)),
         }
 
 
-def load_inputs(config: Config) -> Inputs:
-    if config.demos is None and config.demo_camera is not None:
-        raise UserError("demo_camera chooses among the cameras of --demos, which is not given.")
-    background = load_background(config.videos, config.env.grey_video)
-    if config.demos is None:
-        if config.demo_videos is None:
-            return Inputs(background, background, None)
-        return Inputs(background, load_background(config.demo_videos, config.env.grey_video), None)
+def needs_prior(config: Config) -> bool:
+    return is_third_person(config.method) and config.third_person.domain_weight > 0
 
-    if config.demo_videos is not None:
-        raise UserError("--demo_videos cannot apply to --demos, which are already recorded.")
-    demos, repeat = load_demos(config.demos, config.demo_camera), config.env.action_repeat
-    require_usable(demos, get_task(config.task).action_dim, repeat, config.train.window)
-    return Inputs(background, None, list(demos.values()))
+
+def load_inputs(config: Config) -> Inputs:
+    _require_sources_agree(config)
+    background = load_background(config.videos, config.env.grey_video)
+    prior = None if config.prior_demos is None else _episodes(config, config.prior_demos)
+    if config.demos is not None:
+        load_expert(config.task)  # it is the reference, so a bad one must fail now
+        return Inputs(background, None, _episodes(config, config.demos), prior)
+    require_expert(config.task)
+    if config.demo_videos is None:
+        return Inputs(background, background, None, prior)
+    behind_expert = load_background(config.demo_videos, config.env.grey_video)
+    return Inputs(background, behind_expert, None, prior)
+
+
+def _require_sources_agree(config: Config) -> None:
+    if config.prior_demos is not None and not needs_prior(config):
+        raise UserError(f"{config.method} does not use --prior_demos.")
+    if config.demos is None:
+        if config.demo_camera is not None:
+            raise UserError("demo_camera chooses among the cameras of --demos, which is not given.")
+        return
+    usual = make_config(config.task)
+    for name in ("demo_videos", "demo_domain"):
+        if getattr(config, name) != getattr(usual, name):
+            raise UserError(f"--{name} cannot apply to --demos, which are already recorded.")
+    if needs_prior(config) and config.prior_demos is None:
+        raise UserError(
+            f"{config.method} needs --prior_demos beside --demos: a non-expert, filmed in the "
+            "same way. tpil_id_vdb does without."
+        )
+
+
+def _episodes(config: Config, path: str) -> list[Episode]:
+    action_dim = get_task(config.task).action_dim
+    if is_third_person(config.method):
+        demos = load_footage(path, config.demo_camera, action_dim)
+    elif is_video(path):
+        raise UserError(
+            f"{config.method} needs the expert's actions, and {path} is only video. "
+            "Give demonstrations with actions, or use --method=tpil_id_vdb."
+        )
+    else:
+        demos = load_demos(path, config.demo_camera)
+    require_usable(demos, action_dim, config.env.action_repeat, config.train.window)
+    return list(demos.values())
 
 
 def _digest(arrays: Sequence[np.ndarray | None]) -> str | None:

@@ -36,9 +36,10 @@ class Journal:
 
     @on_first_host
     def show(self, env_steps: int, evaluation: Evaluation) -> None:
-        picture = separation_picture(evaluation.frames, evaluation.separation)
-        picture.save(self._folder.media / "separation.png")
-        self._board.add_image("separation", np.asarray(picture), env_steps, dataformats="HWC")
+        if separated := evaluation.separated:
+            picture = separation_picture(separated.frames, separated.separation)
+            picture.save(self._folder.media / "separation.png")
+            self._board.add_image("separation", np.asarray(picture), env_steps, dataformats="HWC")
         save_rollout_gif(self._folder.media / "rollout.gif", np.asarray(evaluation.played.image))
 
     @on_first_host

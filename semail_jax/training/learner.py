@@ -26,17 +26,17 @@ class Learner:
         return devices.replicate(init(stream_key(self._config.seed, Stream.INIT)))
 
     def update(
-        self, state: Any, replay: Replay, demos: Replay, numbers: range
+        self, state: Any, replay: Replay, demos: Replay, numbers: range, prior: Replay | None = None
     ) -> tuple[Any, Metrics]:
         """Makes the updates with these numbers in one call, using up `state`.
 
         `replay` is [local devices, rings, slots, ...]. Each metric has one value an update.
         """
-        common = demos, np.int32(self._config.seed), np.array(numbers, np.int32)
+        common = demos, prior, np.int32(self._config.seed), np.array(numbers, np.int32)
         return self._compiled(state, replay, common)
 
     def _updates(self, state: Any, rings: Replay, common: tuple) -> tuple[Any, Metrics]:
-        demos, seed, numbers = common
+        demos, prior, seed, numbers = common
         train, key = self._config.train, stream_key(seed, Stream.UPDATE)
         demo_share = None
         if self._agent.demos_in_replay:
@@ -45,8 +45,9 @@ class Learner:
             demo_share = shown / (own + shown)
 
         def step(state: Any, number: jax.Array) -> tuple[Any, Metrics]:
-            keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, number), train.batch))
-            batch = sample_batch(rings, demos, keys, train.window, demo_share)
+            chain, link = divmod(number, train.chain)
+            keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, chain), train.batch))
+            batch = sample_batch(rings, demos, keys, train.window, demo_share, link, prior)
             return self._agent.update(state, batch)
 
         return jax.lax.scan(step, state, numbers)

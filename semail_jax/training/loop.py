@@ -10,8 +10,9 @@ from typing import Any
 from tqdm import tqdm
 
 from semail_jax.config import Config
-from semail_jax.envs.tasks import get_task
+from semail_jax.envs.env import make_env
 from semail_jax.errors import UserError
+from semail_jax.presets import is_third_person
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.inputs import load_inputs
@@ -19,6 +20,7 @@ from semail_jax.training.journal import Journal
 from semail_jax.training.result import run_result
 from semail_jax.training.run_folder import RunFolder
 from semail_jax.training.shards import ShardedReplay
+from semail_jax.training.signals import stop_deferred
 from semail_jax.training.trainer import Trainer
 
 TIME_MARGIN = 1.3  # on the last cycle's and evaluation's durations, when planning to stop
@@ -37,9 +39,7 @@ def train(
         raise UserError(f"--minutes must be above zero, not {minutes}.")
     folder = RunFolder(logdir)
     config = folder.continued(config)
-    devices.require_divisible("train.envs", config.train.envs)
-    devices.require_divisible("train.batch", config.train.batch)
-    ShardedReplay(config, get_task(config.task).action_dim).require_room()
+    _require_fits(config)
     inputs = load_inputs(config)
 
     with contextlib.ExitStack() as stack:
@@ -49,9 +49,9 @@ def train(
         devices.wait_for_hosts()
         folder.require_same_run(config, inputs.digests())  # on the other hosts too
         devices.announce()
-        saver = stack.enter_context(checkpoints.writer(folder))
         trainer = Trainer(config, inputs, folder)
         resumed_step = trainer.progress.env_steps
+        saver = stack.enter_context(contextlib.closing(checkpoints.Writer(folder, resumed_step)))
         journal = stack.enter_context(contextlib.closing(Journal(folder, resumed_step)))
         bar = stack.enter_context(_progress_bar(resumed_step, config.steps, progress_bar))
         settings = config.train
@@ -68,9 +68,8 @@ def train(
             journal.show(trainer.progress.env_steps, evaluation)
             return evaluation.scores
 
-        scores = None
-        seconds: dict[str, float] = {}
-        while trainer.progress.env_steps < config.steps:
+        def cycle() -> dict[str, float | None] | None:
+            """Returns the scores, if this cycle ends with an evaluation."""
             with _timed(seconds, "cycle"):
                 row: dict[str, Any] = trainer.cycle(
                     lambda steps: bar.update(min(steps, config.steps - bar.n))
@@ -82,22 +81,38 @@ def train(
                     scores = evaluate()
                 row |= {f"eval/{name}": value for name, value in scores.items()}
             journal.record(trainer.progress.env_steps, row)
-            checkpoints.save(saver, trainer.state, trainer.progress)
+            saver.save(trainer.state, trainer.progress)
+            return scores
 
+        scores = None
+        seconds: dict[str, float] = {}
+        while trainer.progress.env_steps < config.steps:
+            with stop_deferred(saver.wait):
+                scores = cycle()
             # A first evaluation also compiles and plays the references: allow a cycle for it.
             needed = seconds["cycle"] + seconds.get("evaluation", seconds["cycle"])
             late = time.monotonic() - started + TIME_MARGIN * needed > 60 * minutes
-            if devices.sum_over_hosts(late):
+            if devices.from_each_host(late).any():
                 break
 
+        saver.wait()
         scores = scores or evaluate()
         result = run_result(
             config, trainer.progress, resumed_step, time.monotonic() - started, scores
         )
-        saver.wait_until_finished()
         if devices.is_first_host():
             folder.write_result(result)
     return result
+
+
+def _require_fits(config: Config) -> None:
+    shared = ["envs", "batch"]
+    if is_third_person(config.method):
+        shared += ["prefill_episodes", "episodes_per_cycle"]
+    for name in shared:
+        devices.require_divisible(f"train.{name}", getattr(config.train, name))
+    env = make_env(config.task)  # refuses what it cannot simulate or draw
+    ShardedReplay(config, env.action_dim).require_room()
 
 
 def _progress_bar(done: int, steps: int, shown: bool) -> tqdm:

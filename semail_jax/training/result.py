@@ -7,12 +7,15 @@ from typing import Any
 from semail_jax.agents import make_agent
 from semail_jax.config import Config, override
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.errors import UserError
+from semail_jax.errors import require_choice
 from semail_jax.training import checkpoints
 from semail_jax.training.checkpoints import Progress
 from semail_jax.training.collector import Collector
+from semail_jax.training.dm_control_collector import DmControlCollector
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.run_folder import RunFolder
+
+SIMULATORS = {"mjx": Collector, "dm_control": DmControlCollector}
 
 
 def run_result(
@@ -41,12 +44,14 @@ def evaluate(
     episodes: int | None = None,
     seed: int | None = None,
     videos: str | None = None,
+    simulator: str = "mjx",
 ) -> dict[str, Any]:
     """Scores a run's newest checkpoint, and changes nothing in its folder.
 
     Whatever is left out is the run's own, so that the defaults reproduce `result.json`.
     """
     started = time.monotonic()
+    require_choice("simulator", simulator, SIMULATORS)
     folder = RunFolder(logdir)
     config = folder.read_config()
     given = {"train.evaluation_episodes": episodes, "seed": seed}
@@ -58,11 +63,8 @@ def evaluate(
     )
 
     agent = make_agent(config)
-    restored = checkpoints.restore(folder, agent)
-    if restored is None:
-        raise UserError(f"{folder.path} has no checkpoint yet. Let it train for one cycle.")
-    state, progress = restored
-    collector = Collector(config, agent)
+    state, progress = checkpoints.restore_trained(folder, agent)
+    collector = SIMULATORS[simulator](config, agent)
     evaluator = Evaluator(
         collector, agent, config.train.window, asked.train.evaluation_episodes, asked.seed
     )

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from semail_jax.presets import chosen_settings
 
 FORMAT_VERSION = 2
 # What runs did before each of these settings existed.
-EARLIER_SETTINGS = {"model.whitened": False, "model.focus_weight": 0.0}
+EARLIER_SETTINGS = {"model.whitened": False, "model.focus_weight": 0.0, "train.chain": 1}
 LOCK = ".lock"
 PARTIAL = ".partial"
 
@@ -96,6 +97,8 @@ class RunFolder:
         """A file to write that becomes `path` once it is whole."""
         partial = path.with_name(PARTIAL + path.name)
         yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())  # or a machine that loses power may keep only the name
         partial.replace(path)
 
     def _is_unused(self) -> bool:
@@ -113,7 +116,7 @@ class RunFolder:
         ]
         digests = self._read_stored()["inputs"]
         changes += [
-            f"{name} has other contents" for name in inputs if inputs[name] != digests[name]
+            f"{name} has other contents" for name in inputs if inputs[name] != digests.get(name)
         ]
         if changes:
             raise UserError(

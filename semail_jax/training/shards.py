@@ -24,6 +24,9 @@ class ShardedReplay:
         self.rings = math.gcd(train.batch, train.envs)  # every allowed device count divides it
         self._slots = -(-train.replay_episodes // self.rings)
         self.capacity = self.rings * self._slots
+        self.outlasts_a_cycle = self.capacity > min(
+            train.prefill_episodes, train.episodes_per_cycle
+        )
         self._rings_per_device = self.rings // jax.device_count()
         rows = train.episode_steps // config.env.action_repeat + 1
         self.bytes_per_device = self._rings_per_device * self._slots * rows * IMAGE_SIZE**2 * 3

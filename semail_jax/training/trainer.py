@@ -10,17 +10,21 @@ import jax
 import numpy as np
 
 from semail_jax.agents import make_agent
-from semail_jax.agents.base import Metrics
+from semail_jax.agents.base import Metrics, OnPolicy
 from semail_jax.config import Config
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
+from semail_jax.envs.rollout import Step
 from semail_jax.errors import UserError
 from semail_jax.keys import Stream, stream_key
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.checkpoints import Progress
-from semail_jax.training.collector import Collector, Player
-from semail_jax.training.inputs import Inputs
+from semail_jax.training.collector import Collector
+from semail_jax.training.inputs import Inputs, needs_prior
 from semail_jax.training.learner import Learner
+from semail_jax.training.players import Player
+from semail_jax.training.recording import demo_collector, record
+from semail_jax.training.reinforcer import Reinforcer
 from semail_jax.training.run_folder import RunFolder
 from semail_jax.training.shards import ShardedReplay
 
@@ -41,17 +45,15 @@ class Trainer:
         restored = checkpoints.restore(folder, self.agent)
         self.state, self.progress = restored or (self._learner.initial_state(), Progress())
 
-        demos = inputs.demos or self._play(
-            Player.EXPERT,
-            inputs.demo_background,
-            Stream.DEMONSTRATION,
-            range(config.train.demonstrations),
-        )
-        self._demos = devices.replicate(Replay.of(demos))
+        self._reinforcer = None
+        if isinstance(self.agent, OnPolicy):
+            self._reinforcer = Reinforcer(self.agent, self.collector.env)
+
+        self._demos, self._prior = self._demonstrations()
         self._replay = replay = ShardedReplay(config, self.collector.env.action_dim).allocate()
         size = replay.bytes_per_device / 1e9
         logger.info("Replay holds %d episodes in %.2f GB a device.", replay.capacity, size)
-        if self.progress.episodes:
+        if self.progress.episodes and replay.outlasts_a_cycle:
             self._load(range(max(self.progress.episodes, replay.rings))[-replay.capacity :])
 
     def cycle(self, on_update: Callable[[float], object]) -> dict[str, float]:
@@ -69,11 +71,11 @@ class Trainer:
 
         started = time.monotonic()
         numbers = self._replay.own(range(before.episodes, after.episodes))
-        episodes = self._play(
-            player, self._inputs.background, Stream.COLLECTION, numbers, train.episode_steps
-        )
+        played = self._practise(player, numbers)
+        episodes = self.collector.episodes(played) if played else []
         with ThreadPoolExecutor(WRITERS) as pool:  # compressing goes on behind the updates
-            written = pool.map(self._folder.write_episode, numbers, episodes)
+            kept = numbers if self._replay.outlasts_a_cycle else []
+            written = pool.map(self._folder.write_episode, kept, episodes)
             for number, episode in zip(numbers, episodes, strict=True):
                 self._replay.add(number, episode)
             if spare := range(after.episodes, self._replay.rings):
@@ -86,10 +88,13 @@ class Trainer:
             steps_per_update = (after.env_steps - before.env_steps) / len(updates)
             metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
             list(written)  # raises what the writers did
+        if self._reinforcer and played:
+            self.state, more = self._reinforcer(self.state, played, player == Player.RANDOM)
+            metrics |= more
         rewards = float(np.array([episode.reward for episode in episodes]).sum())
         return {
             "updates": after.updates,
-            "train/return": devices.sum_over_hosts(rewards) / count,
+            "train/return": float(devices.from_each_host(rewards).sum()) / count,
             **{f"train/{name}": value for name, value in metrics.items()},
             "time/collect_seconds": collected - started,
             "time/seconds_per_update": (time.monotonic() - collected) / len(updates),
@@ -100,19 +105,26 @@ class Trainer:
         for number in self._replay.own(numbers):
             self._replay.add(number, self._folder.read_episode(number % self.progress.episodes))
 
-    def _play(
-        self,
-        player: Player,
-        background: np.ndarray | None,
-        stream: Stream,
-        numbers: Sequence[int],
-        steps: int | None = None,
-    ) -> list[Episode]:
+    def _demonstrations(self) -> tuple[Replay, Replay | None]:
+        """The expert's episodes and, for a method that needs them, a non-expert's."""
+        config, inputs = self._config, self._inputs
+        collector = demo_collector(config, self.collector)
+
+        def on_device(given: list[Episode] | None, player: Player) -> Replay:
+            episodes = given or record(
+                config, collector, player, inputs.demo_background, self.state
+            )
+            return devices.replicate(Replay.of(episodes))
+
+        demos = on_device(inputs.demos, Player.EXPERT)
+        return demos, on_device(inputs.prior, Player.RANDOM) if needs_prior(config) else None
+
+    def _practise(self, player: Player, numbers: Sequence[int]) -> Step | None:
         if not numbers:  # more hosts than episodes
-            return []
-        key = stream_key(self._config.seed, stream)
-        played = self.collector.collect(player, self.state, background, key, numbers, steps)
-        return self.collector.episodes(played)
+            return None
+        background, steps = self._inputs.background, self._config.train.episode_steps
+        key = stream_key(self._config.seed, Stream.COLLECTION)
+        return self.collector.collect(player, self.state, background, key, numbers, steps)
 
     def _learn(self, updates: range, on_call: Callable[[int], object]) -> dict[str, float]:
         per_call = self._config.train.updates_per_call
@@ -120,17 +132,18 @@ class Trainer:
         for first in range(0, len(updates), per_call):
             numbers = updates[first : first + per_call]
             self.state, metrics = self._learner.update(
-                self.state, self._replay.arrays, self._demos, numbers
+                self.state, self._replay.arrays, self._demos, numbers, self._prior
             )
             jax.block_until_ready(calls[-1:])  # one call stays queued, and the progress bar honest
             calls.append(metrics)
             on_call(len(numbers))
-        means = jax.tree.map(
-            lambda *values: float(np.concatenate(values).mean()), *jax.device_get(calls)
-        )
-        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((means, self.state))):
+        values = jax.tree.map(lambda *parts: np.concatenate(parts), *jax.device_get(calls))
+        sound = np.isfinite(list(values.values())).all(0) & (values["skipped"] == 0)
+        finite = all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(self.state))
+        if sound.mean() < 0.5 or not finite:
             raise UserError(
                 f"Training diverged by update {updates.stop}; earlier checkpoints are intact. "
-                "Start a new run with a lower model.learning_rate."
+                "Start a new run with lower learning rates."
             )
-        return means
+        means = {name: float(value[sound].mean()) for name, value in values.items()}
+        return means | {"skipped": float(1 - sound.mean())}

@@ -12,8 +12,8 @@ from scipy import stats
 from semail_jax import make_env
 from semail_jax.envs.env import EnvState
 from semail_jax.envs.physics import Physics, PhysicsState
-from semail_jax.envs.tasks import TASKS, Readings
-from semail_jax.experts.policy import shipped_expert
+from semail_jax.envs.tasks import Readings
+from semail_jax.experts.policy import load_expert
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
 
@@ -52,9 +52,9 @@ def play(reference, policy, steps=1000, start=None):
     return rows
 
 
-@pytest.fixture(scope="module", params=TASKS)
+@pytest.fixture(scope="module", params=PAPER_EXPERTS)
 def pair(request):
-    env, expert = make_env(request.param), shipped_expert(request.param)
+    env, expert = make_env(request.param), load_expert(request.param)
     reference = suite.load(*request.param.split("_"), task_kwargs={"random": 0})
     policy = jax.jit(lambda readings: expert(env.task.observe(readings)))
     random = np.random.default_rng(0)

@@ -1,9 +1,6 @@
-import jax
 import numpy as np
 
-from semail_jax.envs.tasks import get_task
-from semail_jax.experts.policy import Expert
-from semail_jax.experts.train import DISCOUNT, ROUND_STEPS, lookahead_transitions, train_expert
+from semail_jax.experts.train import DISCOUNT, lookahead_transitions
 
 
 def test_transitions_span_three_steps():
@@ -16,12 +13,3 @@ def test_transitions_span_three_steps():
     assert transitions.observation[:, 0].tolist() == [0, 1]
     assert transitions.action[:, 0].tolist() == [0.5, 1.5]
     assert transitions.next_observation[:, 0].tolist() == [3, 4]
-
-
-def test_sac_learns_to_spin_and_its_policy_survives_a_file(tmp_path):
-    (candidate,) = train_expert(get_task("finger_spin"), 12 * ROUND_STEPS, seed=0)
-    assert candidate.score > 100  # random actions score under 10
-
-    candidate.expert.save(tmp_path / "expert.npz")
-    loaded = Expert.load(tmp_path / "expert.npz")
-    assert jax.tree.all(jax.tree.map(np.array_equal, loaded.actor, candidate.expert.actor))

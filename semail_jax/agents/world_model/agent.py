@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import optax
 
 from semail_jax.agents.base import DEVICES, Metrics, Params, Separation
+from semail_jax.agents.descent import clipped_adam, descend
 from semail_jax.agents.world_model.behaviour import Behaviour
 from semail_jax.agents.world_model.critics import ImaginedCritic, ReplayedCritic
 from semail_jax.agents.world_model.model import WorldModel
@@ -82,14 +83,14 @@ class WorldModelAgent:
         self,
         state: LearnerState,
         memory: Latent,
-        images: jax.Array,
+        observations: jax.Array,
         previous_actions: jax.Array,
         keys: jax.Array,
         explore: jax.Array,
     ) -> tuple[Latent, jax.Array]:
         state_keys, noise_keys = split_each(keys, 2)
-        step = Windows(images[:, None], previous_actions[:, None])
-        latents = self._run_model(state.params["model"], "task_states", step, state_keys, memory)
+        step = Windows(observations[:, None], previous_actions[:, None])
+        latents = self.run_model(state.params["model"], "task_states", step, state_keys, memory)
         memory = jax.tree.map(lambda field: field[0], latents)
         noise = explore * normal_each(noise_keys, 2, self.action_dim)
         actions = self.behaviour.act(state.average_actor, memory.features, noise[:, 0])
@@ -98,33 +99,45 @@ class WorldModelAgent:
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
         """The heads learn from the model as it was when it inferred their states."""
         model_keys, behaviour_keys = split_each(batch.keys, 2)
-        gradient, traces, metrics = self._model_gradient(state.params["model"], batch, model_keys)
+        gradient, traces, metrics = self._model_gradient(state, batch, model_keys)
         if state.recent:
             state, behaviour_metrics = self._imitate_from_recent(state, traces, behaviour_keys)
         else:
             state, behaviour_metrics = self._imitate(state, *traces, behaviour_keys)
-        state = self._descend(state, {"model": gradient})
-        return state, jax.lax.pmean(metrics | behaviour_metrics, DEVICES)
+        state, skipped = self._descend(state, {"model": gradient})
+        metrics |= behaviour_metrics | {"skipped": skipped + behaviour_metrics["skipped"]}
+        return state, jax.lax.pmean(metrics, DEVICES)
 
     def separate(self, state: LearnerState, windows: Windows, keys: jax.Array) -> Separation:
-        return self._run_model(state.params["model"], "separate", windows, keys)
+        return self.run_model(state.params["model"], "separate", windows, keys)
 
     def _model_gradient(
-        self, model: Params, batch: Batch, keys: jax.Array
+        self, state: LearnerState, batch: Batch, keys: jax.Array
     ) -> tuple[Params, tuple[Trace, Trace], Metrics]:
         """Also returns the task posteriors of the replay windows and of the expert's."""
-        replay_keys, expert_keys = split_each(keys, 2)
-        differentiate = jax.grad(self._run_model, has_aux=True)
+        model, keys, starts = state.params["model"], split_each(keys, 2), self._starts(state, batch)
+        replay, shown = zip((batch.replay, batch.expert), keys, starts, strict=True)
+        differentiate = jax.grad(self.run_model, has_aux=True)
         if self.config.model.expert_data == "half":
-            both = jax.tree.map(_joined, (batch.replay, replay_keys), (batch.expert, expert_keys))
+            both = jax.tree.map(_joined, replay, shown)
             gradient, (states, metrics) = differentiate(model, "loss", *both)
             replayed, expert = jnp.split(states.features, 2, axis=1)
         else:
-            gradient, (states, metrics) = differentiate(model, "loss", batch.replay, replay_keys)
+            gradient, (states, metrics) = differentiate(model, "loss", *replay)
             replayed = states.features
-            expert = self._run_model(model, "task_states", batch.expert, expert_keys).features
+            expert = self.run_model(model, "task_states", *shown).features
         traces = Trace.of(replayed, batch.replay.action), Trace.of(expert, batch.expert.action)
         return gradient, traces, metrics
+
+    def _starts(self, state: LearnerState, batch: Batch) -> list[Latent]:
+        """z+ before the replay windows and the expert's: zero, unless the last batch led there."""
+        rows = len(batch.keys)
+        if not state.recent:
+            return [self.initial_memory(rows)] * 2
+        return [
+            Latent.of(continues[:, None] * ring.last_features(rows), self.config.model.stochastic)
+            for ring, continues in zip(state.recent, batch.continues, strict=True)
+        ]
 
     def _imitate_from_recent(
         self, state: LearnerState, traces: tuple[Trace, Trace], keys: jax.Array
@@ -167,7 +180,8 @@ class WorldModelAgent:
 
         heads = {name: part for name, part in state.params.items() if name != "model"}
         gradients, metrics = jax.grad(loss, has_aux=True)(heads)
-        state, config = self._descend(state, gradients), self.config.behaviour
+        state, metrics["skipped"] = self._descend(state, gradients)
+        config = self.config.behaviour
         critic_params, actor_params = state.params.get("critic"), state.params["actor"]
         return state._replace(
             target_critic=optax.incremental_update(
@@ -178,19 +192,22 @@ class WorldModelAgent:
             ),
         ), metrics
 
-    def _descend(self, state: LearnerState, gradients: dict[str, Params]) -> LearnerState:
-        params, optimisers = dict(state.params), dict(state.optimisers)
-        for name, gradient in jax.lax.pmean(gradients, DEVICES).items():
-            steps, optimisers[name] = self._optimiser(name).update(gradient, optimisers[name])
-            params[name] = optax.apply_updates(params[name], steps)
-        return state._replace(params=params, optimisers=optimisers)
+    def _descend(
+        self, state: LearnerState, gradients: dict[str, Params]
+    ) -> tuple[LearnerState, jax.Array]:
+        """Also counts the networks whose step was skipped."""
+        params, optimisers, skipped = dict(state.params), dict(state.optimisers), {}
+        for name, gradient in gradients.items():
+            params[name], optimisers[name], skipped[name] = descend(
+                self._optimiser(name), params[name], optimisers[name], gradient
+            )
+        return state._replace(params=params, optimisers=optimisers), optax.tree.sum(skipped)
 
     def _optimiser(self, name: str) -> optax.GradientTransformation:
         settings = self.config.model if name == "model" else self.config.behaviour
-        clip = optax.clip_by_global_norm(self.config.train.gradient_clip)
-        return optax.chain(clip, optax.adam(settings.learning_rate, eps=1e-7))
+        return clipped_adam(settings.learning_rate, self.config.train.gradient_clip)
 
-    def _run_model(self, params: Params, method: str, *inputs: Any) -> Any:
+    def run_model(self, params: Params, method: str, *inputs: Any) -> Any:
         return self.model.apply(params, *inputs, method=method)
 
 

@@ -49,8 +49,11 @@ class Behaviour:
         return jnp.asarray(self.actor.apply(actor, jax.lax.stop_gradient(features), noise))
 
     def rewards(self, discriminator: Params, trace: Trace) -> jax.Array:
-        logits = self._logits(jax.lax.stop_gradient(discriminator), self._judged(trace))
+        logits = self.logits(jax.lax.stop_gradient(discriminator), trace)
         return losses.REWARDS[self.config.behaviour.reward](logits)
+
+    def logits(self, discriminator: Params, trace: Trace) -> jax.Array:
+        return self._logits(discriminator, self._judged(trace))
 
     def imagine(self, actor: Params, rssm: Params, starts: jax.Array, keys: jax.Array) -> Trace:
         """Rolls the policy out under the prior: the starts, then `horizon` imagined states."""

@@ -1,5 +1,6 @@
 """The separated world model: a task branch, a background branch, and their decoders."""
 
+import functools
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -73,11 +74,13 @@ class WorldModel(nn.Module):
         self.inverse_head = MLP(2 * self.action_dim, 256, layers=2)
         self.embedding_head = MLP(config.task_embedding or 32 * config.task_depth, 256, layers=1)
 
-    def loss(self, windows: Windows, keys: jax.Array) -> tuple[jax.Array, tuple[Latent, Metrics]]:
+    def loss(
+        self, windows: Windows, keys: jax.Array, start: Latent | None = None
+    ) -> tuple[jax.Array, tuple[Latent, Metrics]]:
         """Equations 3 and 4, plus whichever additions have a weight."""
         config = self.config
-        inferred = self.infer(windows, keys)
-        decoded = self._decode(inferred)
+        inferred = self.infer(windows, keys, start)
+        decoded = self._decode(*self._decoded_states(inferred))
 
         metrics = {
             "observation_loss": losses.observation_loss(
@@ -110,14 +113,14 @@ class WorldModel(nn.Module):
             total += config.embedding_weight * metrics["embedding_loss"]
         return total, (inferred.task.latent, metrics)
 
-    def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
-        """Both posteriors, from a zero state at the window's start."""
+    def infer(self, windows: Windows, keys: jax.Array, start: Latent | None = None) -> Inferred:
+        """Both posteriors: z+ from `start`, and otherwise from a zero state."""
         config = self.config
         task_keys, background_keys = split_each(keys, 2)
         batch, stride = len(keys), config.decode_stride
         pixels = self._pixels(windows.image)
         embeddings, responses = self._embed(pixels)
-        task = _filter(self.task_rssm, embeddings, windows.action, task_keys)
+        task = _filter(self.task_rssm, embeddings, windows.action, task_keys, start)
 
         decoded_pixels = pixels[:, stride - 1 :: stride]
         background = None
@@ -136,17 +139,28 @@ class WorldModel(nn.Module):
         return _filter(self.task_rssm, embeddings, windows.action, keys, start).latent
 
     def separate(self, windows: Windows, keys: jax.Array) -> Separation:
-        def pictures(patches: jax.Array) -> jax.Array:
-            images = IMAGE_NETWORKS[self.config.networks].unpack(patches)
-            return jnp.clip(images, 0, 1).reshape(len(keys), -1, *images.shape[1:])
-
+        pictures = functools.partial(self._pictures, rows=len(keys))
         stride = self.config.decode_stride
         times = jnp.arange(stride - 1, windows.image.shape[1], stride)
-        joint, task, mask, background, _ = self._decode(self.infer(windows, keys))
+        states = self._decoded_states(self.infer(windows, keys))
+        joint, task, mask, background, _ = self._decode(*states)
         if task is None or mask is None or background is None:
             return Separation(times, pictures(joint + 0.5))
         parts = (joint + 0.5, mask * (task + 0.5), mask, background + 0.5)
         return Separation(times, *map(pictures, parts))
+
+    def depict(self, features: jax.Array, windows: Windows, keys: jax.Array) -> jax.Array:
+        """The task part of [time, batch, ...] z+, masked beside the z- that `windows` end in."""
+        background, behind = self.infer(windows, keys).background, None
+        if background is not None:
+            behind = jnp.tile(background.latent.features[-1], (len(features), 1))
+        joint, task, mask, *_ = self._decode(jax.lax.collapse(features, 0, 2), behind)
+        part = joint + 0.5 if task is None or mask is None else mask * (task + 0.5)
+        return self._pictures(part, len(features))
+
+    def _pictures(self, patches: jax.Array, rows: int) -> jax.Array:
+        images = IMAGE_NETWORKS[self.config.networks].unpack(patches)
+        return jnp.clip(images, 0, 1).reshape(rows, -1, *images.shape[1:])
 
     def _pixels(self, images: jax.Array) -> jax.Array:
         packed = on_rows(IMAGE_NETWORKS[self.config.networks].pack, images)
@@ -158,15 +172,18 @@ class WorldModel(nn.Module):
             features = self.task_norm(on_rows(self.task_projection, features))
         return features.swapaxes(0, 1), responses
 
-    def _decode(self, inferred: Inferred) -> Decoded:
+    def _decoded_states(self, inferred: Inferred) -> tuple[jax.Array, jax.Array | None]:
         def rows(features: jax.Array) -> jax.Array:
             return jax.lax.collapse(features.swapaxes(0, 1), 0, 2)
 
-        config, stride = self.config, self.config.decode_stride
-        task = self.task_decoder(rows(inferred.task.latent.features[stride - 1 :: stride]))
-        if inferred.background is None:
+        stride, background = self.config.decode_stride, inferred.background
+        task_state = rows(inferred.task.latent.features[stride - 1 :: stride])
+        return task_state, None if background is None else rows(background.latent.features)
+
+    def _decode(self, task_state: jax.Array, background_state: jax.Array | None) -> Decoded:
+        config, task = self.config, self.task_decoder(task_state)
+        if background_state is None:
             return Decoded(joint=task)
-        background_state = rows(inferred.background.latent.features)
         task, task_mask = jnp.split(task, [3], -2)
         background, background_mask = jnp.split(self.background_decoder(background_state), [3], -2)
         if config.bounded_task_colours:  # or a faint mask with extreme colours dodges the penalty

@@ -47,10 +47,17 @@ class RecentTraces(NamedTuple):
 
         def write(ring: jax.Array, share: jax.Array) -> jax.Array:
             rows = jax.lax.all_gather(share[BURN_IN:].swapaxes(0, 1), DEVICES, tiled=True)
+            rows = jnp.where(jnp.isfinite(rows), rows, 0)  # or one bad batch would outlive itself
             return jax.lax.dynamic_update_slice_in_dim(ring, rows, self.written % len(ring), 0)
 
         count = trace.actions.shape[1] * jax.lax.axis_size(DEVICES)
         return RecentTraces(jax.tree.map(write, self.windows, trace), self.written + count)
+
+    def last_features(self, rows: int) -> jax.Array:
+        """Where this device's rows of the latest batch ended."""
+        back = rows * (jax.lax.axis_size(DEVICES) - jax.lax.axis_index(DEVICES))
+        slots = (self.written - back + jnp.arange(rows)) % len(self.windows.features)
+        return self.windows.features[slots, -1]
 
     def sample(self, keys: jax.Array, per_key: int, length: int) -> Trace:
         slots, rows, _ = self.windows.actions.shape

@@ -27,15 +27,21 @@ class Surface(NamedTuple):
 
 
 def visible_geoms(model: mujoco.MjModel) -> np.ndarray:
-    geoms = np.flatnonzero((model.geom_group < VISIBLE_GROUPS) & (geom_rgba(model)[:, 3] > 0))
-    for geom in geoms:
+    return np.flatnonzero((model.geom_group < VISIBLE_GROUPS) & (geom_rgba(model)[:, 3] > 0))
+
+
+def require_drawable(model: mujoco.MjModel, camera: int) -> None:
+    if model.cam_projection[camera] != mujoco.mjtProjection.mjPROJ_PERSPECTIVE:
+        raise UserError("The first camera must have a perspective projection.")
+    if model.nskin or model.nflex:
+        raise UserError("Skins and flexes cannot be drawn. Build the body from geoms.")
+    for geom in visible_geoms(model):
         if model.geom_type[geom] not in SHAPES:
             kind = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
             raise UserError(
                 f"Geom {model.geom(geom).name or int(geom)!r} is a {kind}, which cannot be drawn. "
                 "Use planes, spheres, capsules, ellipsoids, cylinders and boxes."
             )
-    return geoms
 
 
 def geom_rgba(model: mujoco.MjModel) -> np.ndarray:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import mujoco
 import numpy as np
 
-from semail_jax.envs.render.raycast import NOTHING, cast, surface_at
+from semail_jax.envs.render.raycast import NOTHING, cast, require_drawable, surface_at
 from semail_jax.envs.render.shading import pack_rgb, shade, sky, unpack_rgb
 from semail_jax.envs.render.vector import Vector
 
@@ -23,6 +23,9 @@ class Renderer:
     antialias: int = 1  # rays along each side of a pixel
     shadows: bool = False
     see_through: tuple[int, ...] = ()  # geoms that show the backdrop, as the sky does
+
+    def __post_init__(self) -> None:
+        require_drawable(self.model, self.camera)
 
     def image(self, poses: Any, backdrop: jax.Array | None = None) -> jax.Array:
         """uint8 [size, size, 3]. `backdrop` is the same, or grey with one channel."""

@@ -1,15 +1,18 @@
 """The task registry."""
 
 import functools
+import pkgutil
 
 from semail_jax.envs.tasks.base import Readings, Task
 from semail_jax.envs.tasks.cheetah import CheetahRun
 from semail_jax.envs.tasks.finger import FingerSpin
 from semail_jax.envs.tasks.hopper import HopperHop
+from semail_jax.envs.tasks.inverted_pendulum import InvertedPendulum
+from semail_jax.envs.tasks.reacher import Reacher
 from semail_jax.envs.tasks.walker import WalkerRun, WalkerWalk
-from semail_jax.errors import require_choice
+from semail_jax.errors import UserError
 
-__all__ = ["TASKS", "Readings", "Task", "get_task"]
+__all__ = ["TASKS", "Readings", "Task", "get_task", "task_name"]
 
 TASKS: dict[str, type[Task]] = {
     "cheetah_run": CheetahRun,
@@ -17,10 +20,31 @@ TASKS: dict[str, type[Task]] = {
     "walker_run": WalkerRun,
     "finger_spin": FingerSpin,
     "hopper_hop": HopperHop,
+    "reacher": Reacher,
+    "inverted_pendulum": InvertedPendulum,
 }
 
 
 @functools.cache
 def get_task(name: str) -> Task:
-    require_choice("task", name, TASKS)
-    return TASKS[name]()
+    """One of `TASKS`, or a user's own as "module:Class"."""
+    if name in TASKS:
+        return TASKS[name]()
+    if ":" not in name:
+        raise UserError(f"Unknown task {name!r}. Choose from: {', '.join(TASKS)}, module:Class.")
+    try:
+        kind = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"Cannot import the task {name!r}: {error}. "
+            "Its module must be in the working folder or on PYTHONPATH."
+        ) from error
+    if not (isinstance(kind, type) and issubclass(kind, Task)):
+        raise UserError(f"{name} is not a subclass of semail_jax.Task.")
+    if kind.__abstractmethods__ or not hasattr(kind, "xml"):
+        raise UserError(f"{name} must define xml and reward.")
+    return kind()
+
+
+def task_name(task: str | type[Task]) -> str:
+    return task if isinstance(task, str) else f"{task.__module__}:{task.__qualname__}"

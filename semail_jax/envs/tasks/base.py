@@ -12,6 +12,8 @@ import jax.numpy as jnp
 import mujoco
 import numpy as np
 
+from semail_jax.errors import UserError
+
 
 class Readings(NamedTuple):
     """The `MjData` fields that rewards and experts read, for one environment."""
@@ -22,6 +24,7 @@ class Readings(NamedTuple):
     xipos: jax.Array
     xmat: jax.Array
     subtree_linvel: jax.Array
+    ctrl: jax.Array
 
     @classmethod
     def of(cls, data: Any) -> "Readings":
@@ -32,8 +35,13 @@ class Readings(NamedTuple):
 class Task(abc.ABC):
     """A MuJoCo model with its reset rule and reward."""
 
-    xml: Path
-    substeps: int  # physics steps in one simulator step
+    xml: Path | str
+    expert: Path | str | None = None  # a policy that `train_expert` wrote
+    expert_noise = 0.0  # the deviation of what is added to its actions
+    substeps = 1  # physics steps in one simulator step
+    action_repeat = 2  # simulator steps for which an action is held
+    episode_steps = 1000  # simulator steps, as are the shorter episodes that learners practise in
+    practice_steps = 500
     settle_steps = 0  # physics steps taken after a reset, before the first observation
     starts_without_contact = False
     floor_shows_video = False
@@ -51,6 +59,15 @@ class Task(abc.ABC):
 
     @functools.cached_property
     def model(self) -> mujoco.MjModel:
+        try:
+            model = self._compile()
+        except ValueError as error:
+            raise UserError(f"Cannot load {self.xml}: {' '.join(str(error).split())}") from error
+        if not (model.nu and model.ncam):
+            raise UserError(f"{self.xml} needs at least one actuator and one camera.")
+        return model
+
+    def _compile(self) -> mujoco.MjModel:
         spec = mujoco.MjSpec.from_file(str(self.xml))
         self.edit(spec)
         # `settotalmass` is deprecated and warns, so the same scaling is applied afterwards.
@@ -65,28 +82,47 @@ class Task(abc.ABC):
     def action_dim(self) -> int:
         return int(self.model.nu)
 
+    @property
+    def observation_size(self) -> int:
+        return jax.eval_shape(self.observe, Readings.of(mujoco.MjData(self.model))).size
+
+    def control(self, action: Any) -> Any:
+        """Stretches [-1, 1] over each actuator's range, where it has one."""
+        model = self.model
+        low, high = np.where(model.actuator_ctrllimited, model.actuator_ctrlrange.T, [[-1], [1]])
+        return (high + low) / 2 + (high - low) / 2 * action.clip(-1, 1)
+
     def random_pose(self, key: jax.Array) -> jax.Array:
         """Limited joints uniform in their range, free hinges uniform in angle."""
+        joints = self._joint_of_coordinate()
         limited = self.model.jnt_limited.astype(bool)
-        low, high = np.where(limited, self.model.jnt_range.T, [[-math.pi], [math.pi]])
+        low, high = np.where(limited, self.model.jnt_range.T, [[-math.pi], [math.pi]])[:, joints]
         pose = jax.random.uniform(key, low.shape, minval=low, maxval=high)
-        return jnp.where(self.randomised_joints(), pose, self.model.qpos0)
+        return jnp.where(self.randomised_joints()[joints], pose, self.model.qpos0)
+
+    def random_velocity(self, key: jax.Array) -> jax.Array:
+        return jnp.zeros(self.model.nv)
 
     def randomised_joints(self) -> np.ndarray:
-        return self.model.jnt_limited.astype(bool) | self._free_hinges()
+        slides = self.model.jnt_type == mujoco.mjtJoint.mjJNT_SLIDE
+        hinges = self.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
+        return hinges | slides & self.model.jnt_limited.astype(bool)
 
     def observe(self, readings: Readings) -> jax.Array:
-        """An expert's input: the pose without horizontal travel, and the velocities."""
-        slides = self.model.jnt_type == mujoco.mjtJoint.mjJNT_SLIDE
-        travels = slides & (self.model.jnt_axis[:, 0] != 0)
-        angles = readings.qpos[self._free_hinges()]
-        rest = readings.qpos[~(self._free_hinges() | travels)]
+        """An expert's input: the pose without endless horizontal travel, and the velocities."""
+        model, joints = self.model, self._joint_of_coordinate()
+        kind, endless = model.jnt_type[joints], ~model.jnt_limited.astype(bool)[joints]
+        turns = (kind == mujoco.mjtJoint.mjJNT_HINGE) & endless
+        slides = (kind == mujoco.mjtJoint.mjJNT_SLIDE) & endless
+        within_joint = np.arange(model.nq) - model.jnt_qposadr[joints]
+        travels = slides & (model.jnt_axis[joints, 0] != 0)
+        travels |= (kind == mujoco.mjtJoint.mjJNT_FREE) & (within_joint < 2)
+        angles, rest = readings.qpos[turns], readings.qpos[~(turns | travels)]
         velocities = jnp.arcsinh(readings.qvel / 2)
         return jnp.concatenate([jnp.sin(angles), jnp.cos(angles), 2 * rest, velocities])
 
-    def _free_hinges(self) -> np.ndarray:
-        hinges = self.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
-        return hinges & ~self.model.jnt_limited.astype(bool)
+    def _joint_of_coordinate(self) -> np.ndarray:
+        return np.searchsorted(self.model.jnt_qposadr, np.arange(self.model.nq), "right") - 1
 
 
 class Locomotion(Task):
@@ -113,7 +149,10 @@ class Locomotion(Task):
 
 
 def suite_xml(domain: str) -> Path:
-    """Finds dm_control's model without importing its suite, which starts OpenGL."""
-    package = importlib.util.find_spec("dm_control")
-    assert package is not None and package.origin is not None
-    return Path(package.origin).parent / "suite" / f"{domain}.xml"
+    return installed_file("dm_control", f"suite/{domain}.xml")
+
+
+def installed_file(package: str, path: str) -> Path:
+    """Found without importing the package: dm_control's suite would start OpenGL."""
+    found = importlib.util.find_spec(package)
+    return (Path(found.origin).parent if found and found.origin else Path(package)) / path

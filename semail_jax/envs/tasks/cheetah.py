@@ -10,7 +10,6 @@ RUN_SPEED = 10.0
 
 class CheetahRun(Locomotion):
     xml = suite_xml("cheetah")
-    substeps = 1
     settle_steps = 200
 
     def randomised_joints(self) -> np.ndarray:

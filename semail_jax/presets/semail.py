@@ -1,12 +1,6 @@
-"""Presets and methods, each a set of changes to the default settings."""
+"""The presets and methods of the SeMAIL paper."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
-
-from semail_jax.config import Config, flatten, override
-from semail_jax.envs.tasks import TASKS
-from semail_jax.errors import UserError, require_choice
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
@@ -54,13 +48,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "behaviour.cloning_weight": 0.0,
         "behaviour.saturation_penalty": 0.0,
         "train.envs": 8,
-        "train.episode_steps": 1000,
         "train.prefill_episodes": 5,
         "train.episodes_per_cycle": 8,
         "train.updates_per_call": 1,
         "train.updates_per_episode": 100,
         "train.batch": 64,
         "train.window": 50,
+        "train.chain": 1,
         "train.replay_episodes": 1024,
         "train.cycles_per_evaluation": 8,
     },
@@ -111,6 +105,7 @@ METHODS: dict[str, dict[str, Any]] = {
     "semail_no_bor": {"model.background_only_weight": 0.0},
     "semail_no_exp_m": {"model.expert_data": "none"},
     "vmail": {"model.separated": False},
+    "bc": {},
 }
 
 BACKGROUND_ONLY_WEIGHTS = {
@@ -120,54 +115,3 @@ BACKGROUND_ONLY_WEIGHTS = {
     "finger_spin": 1.5,
     "hopper_hop": 2.0,
 }
-
-
-def make_config(
-    task: str,
-    method: str = "semail",
-    preset: str = "fast",
-    settings: Mapping[str, Any] | None = None,
-) -> Config:
-    """Applies the preset, then the method, then `settings` such as `{"train.batch": 16}`."""
-    require_choice("task", task, TASKS)
-    require_choice("method", method, METHODS)
-    require_choice("preset", preset, PRESETS)
-    config = Config(task=task, method=method, preset=preset)
-    for_task = {"model.background_only_weight": BACKGROUND_ONLY_WEIGHTS[task]}
-    for changes in (for_task, PRESETS[preset], METHODS[method], settings or {}):
-        config = override(config, changes)
-    if (config.task, config.method, config.preset) != (task, method, preset):
-        raise UserError("Choose the task, method and preset by their own flags, not as settings.")
-    _require_consistent(config)
-    return config
-
-
-def chosen_settings(config: Config) -> list[str]:
-    """The grouped settings that differ from those of its task, method and preset."""
-    usual = flatten(make_config(config.task, config.method, config.preset))
-    return [name for name, value in flatten(config).items() if "." in name and value != usual[name]]
-
-
-def _require_consistent(config: Config) -> None:
-    env, train = config.env, config.train
-    for name, steps in (("env", env.episode_steps), ("train", train.episode_steps)):
-        if steps % env.action_repeat:
-            raise UserError(f"{name}.episode_steps must be a multiple of env.action_repeat.")
-        if train.window > (frames := steps // env.action_repeat + 1):
-            raise UserError(
-                f"train.window is above the {frames} frames that {name}.episode_steps gives."
-            )
-    if train.replay_episodes < max(train.prefill_episodes, train.episodes_per_cycle):
-        raise UserError(
-            "train.replay_episodes must be at least train.prefill_episodes and "
-            "train.episodes_per_cycle."
-        )
-    if config.behaviour.critic == "replayed":
-        if config.behaviour.transitions % math.lcm(2, config.behaviour.start_stride):
-            raise UserError(
-                "behaviour.transitions must be even, and a multiple of its start_stride."
-            )
-        if train.window < config.behaviour.lookahead + 3:
-            raise UserError("train.window must be at least behaviour.lookahead + 3.")
-    if train.window % config.model.decode_stride:
-        raise UserError("train.window must be a multiple of model.decode_stride.")

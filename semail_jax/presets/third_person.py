@@ -1,0 +1,56 @@
+"""The presets and methods of the third-person paper."""
+
+from typing import Any
+
+_FAST = {
+    "steps": 204_800,
+    "env.antialias": 1,
+    "train.envs": 32,
+    "train.prefill_episodes": 32,
+    "train.episodes_per_cycle": 32,
+    "train.replay_episodes": 32,  # the discriminator learns from the newest cycle alone
+    "train.updates_per_episode": 1,
+    "train.batch": 32,
+    "train.window": 4,  # the discriminator sees its ends, so the paper's n is 3
+    "train.chain": 1,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "fast": _FAST,
+    "paper": _FAST | {"third_person.networks": "pooled", "third_person.depth": 5},
+    "large": _FAST
+    | {
+        "steps": 1_638_400,
+        "env.antialias": 2,
+        "train.envs": 256,
+        "train.prefill_episodes": 256,
+        "train.episodes_per_cycle": 256,
+        "train.replay_episodes": 256,
+    },
+    "smoke": _FAST
+    | {
+        "steps": 240,
+        "env.episode_steps": 40,
+        "third_person.depth": 2,
+        "third_person.width": 16,
+        "train.envs": 2,
+        "train.demonstrations": 2,
+        "train.episode_steps": 20,
+        "train.prefill_episodes": 4,
+        "train.episodes_per_cycle": 4,
+        "train.replay_episodes": 4,
+        "train.batch": 2,
+        "train.evaluation_episodes": 2,
+        "train.cycles_per_evaluation": 2,
+    },
+}
+
+METHODS: dict[str, dict[str, Any]] = {
+    "gail": {},
+    "tpil": {"third_person.domain_weight": 0.2},
+    "tpil_id": {"third_person.difference": True},
+    "tpil_id_vdb": {"third_person.difference": True, "third_person.bottleneck": True},
+}
+
+# How many demonstrations the paper has of its own two tasks.
+DEMONSTRATIONS = {"reacher": 200, "inverted_pendulum": 50}

@@ -1,0 +1,64 @@
+"""Plays episodes in dm_control, to see whether a policy survives leaving our simulator."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from semail_jax.agents.base import Agent
+from semail_jax.config import Config
+from semail_jax.data.episode import IMAGE_SIZE
+from semail_jax.envs.dm_control import DmControlEnv
+from semail_jax.envs.env import EnvState
+from semail_jax.envs.rollout import Step
+from semail_jax.training.collector import Collector
+from semail_jax.training.players import Player
+
+
+class DmControlCollector(Collector):
+    def __init__(self, config: Config, agent: Agent) -> None:
+        super().__init__(config, agent)
+        self._simulator = DmControlEnv(config.task, self.env)
+        self._act = jax.jit(self.players.act)
+
+    def _play(
+        self,
+        player: Player,
+        state: Any,
+        background: np.ndarray | None,
+        key: jax.Array,
+        numbers: Sequence[int],
+        steps: int,
+    ) -> Step:
+        episodes = [
+            self._episode(player, state, background, jax.random.fold_in(key, number), steps)
+            for number in numbers
+        ]
+        return jax.tree.map(lambda *fields: np.concatenate(fields), *episodes)
+
+    def _episode(
+        self, player: Player, state: Any, background: np.ndarray | None, key: jax.Array, steps: int
+    ) -> Step:
+        simulator, memory = self._simulator, self.players.initial_memory(1)
+        reset_key, *keys = jax.random.split(key, 1 + steps // self.env.config.action_repeat)
+        seed, first_frame = jax.random.randint(reset_key, (2,), 0, 2**30).tolist()
+
+        def row(action: np.ndarray, reward: float, frame: int) -> Step:
+            image = np.zeros((IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
+            if player not in (Player.RANDOM, Player.EXPERT):  # drawing is slow, and they are blind
+                backdrop = self.env.domain.backdrop
+                if background is not None:
+                    backdrop = background[frame % len(background)]
+                image = simulator.image(backdrop)
+            fields: tuple = (image, action, reward, EnvState(simulator.state, jnp.int32(frame)))
+            return jax.tree.map(lambda field: np.asarray(field)[None], Step(*fields))
+
+        simulator.reset(seed)
+        rows = [row(np.zeros(self.env.action_dim, np.float32), 0.0, first_frame)]
+        for frame, step_key in enumerate(keys, first_frame + 1):
+            memory, actions = self._act(int(player), state, memory, rows[-1], step_key[None])
+            action = np.asarray(actions)[0]
+            rows.append(row(action, simulator.step(action), frame))
+        return jax.tree.map(lambda *fields: np.stack(fields, 1), *rows)

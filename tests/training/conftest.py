@@ -1,0 +1,57 @@
+"""One run of the smoke preset, on the two devices of this process, that many tests look at."""
+
+import json
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from semail_jax import make_config, train
+
+TASK = "inverted_pendulum"  # the quickest to compile
+SETTINGS = {"demo_domain": "default", "steps": 640}
+
+
+@pytest.fixture(scope="session")
+def command():
+    def run(*words):
+        words, environment = (
+            [sys.executable, "-m", *map(str, words)],
+            os.environ | {"MUJOCO_GL": ""},
+        )
+        return subprocess.run(
+            words, env=environment, capture_output=True, text=True, check=False, timeout=300
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def smoke(tmp_path_factory):
+    """Its settings, as a function and as flags. Frame n of its video has brightness 10 n."""
+    videos = tmp_path_factory.mktemp("videos") / "ramp.npy"
+    np.save(videos, np.arange(0, 250, 10, np.uint8).repeat(64 * 64).reshape(-1, 64, 64))
+    settings = SETTINGS | {"videos": videos}
+    return SimpleNamespace(
+        config=lambda **more: make_config(TASK, preset="smoke", settings=settings | more),
+        flags=[f"--task={TASK}", "--preset=smoke", *(f"--{n}={v}" for n, v in settings.items())],
+        videos=videos,
+    )
+
+
+@pytest.fixture(scope="session")
+def rows():
+    def read(logdir):
+        lines = map(json.loads, (logdir / "metrics.jsonl").read_text().splitlines())
+        return [{name: row[name] for name in row if not name.startswith("time/")} for row in lines]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, smoke):
+    logdir = tmp_path_factory.mktemp("run")
+    return SimpleNamespace(logdir=logdir, result=train(smoke.config(), logdir))
