@@ -54,6 +54,9 @@ class ModelConfig:
     decode_stride: Count = 4  # decoders and the background branch see every n-th frame
 
     learning_rate: Weight = 1e-3
+    # The rate is halved after this many updates, a third after twice as many, and so on, so that
+    # z+ holds still under the heads. 0 keeps it constant.
+    halving_updates: Natural = 4000
     background_only_weight: Weight = 1.0  # lambda in Equation 4; presets set it for each task
     kl_weight: Weight = 0.15
     kl_balance: Fraction = 0.8  # the prior's share of the KL gradient; 0.5 is the plain KL
@@ -92,7 +95,7 @@ class BehaviourConfig:
     saturation_penalty: Weight = 0.02
 
     # Only the replayed critic uses these.
-    recent_updates: Count = 128  # the heads draw from the posteriors of this many updates
+    recent_updates: Count = 512  # the heads draw from the posteriors of this many updates
     steps: Count = 4  # of the heads, in each update
     transitions: Annotated[int, Within(4)] = 32  # drawn in each step, for each window of a batch
     lookahead: Count = 3  # real rewards in the critic's target
@@ -137,7 +140,6 @@ class TrainConfig:
     updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16
-    chain: Count = 8  # updates whose windows follow on, so that z+ keeps its memory as in acting
     gradient_clip: Weight = 100.0
     replay_episodes: Count = 400
     evaluation_episodes: Count = 16

@@ -16,8 +16,9 @@ class Descended(NamedTuple):
     skipped: jax.Array  # 1 if the gradient was not finite, and nothing has changed
 
 
-def clipped_adam(learning_rate: float, clip: float) -> optax.GradientTransformation:
-    return optax.chain(optax.clip_by_global_norm(clip), optax.adam(learning_rate, eps=1e-7))
+def clipped_adam(rate: float, clip: float, halving_steps: int = 0) -> optax.GradientTransformation:
+    schedule = (lambda step: rate / (1 + step / halving_steps)) if halving_steps else rate
+    return optax.chain(optax.clip_by_global_norm(clip), optax.adam(schedule, eps=1e-7))
 
 
 def descend(

@@ -73,8 +73,7 @@ def update_flop(config: Config) -> int:
     )
     keys = jax.random.split(jax.random.key(0), config.train.batch)
     trace = jax.make_jaxpr(agent.update, axis_env=[(DEVICES, 1)])
-    batch = Batch(windows, windows, keys, jnp.zeros((2, len(keys)), bool))
-    return product_flop(trace(jax.eval_shape(agent.init, keys[0]), batch))
+    return product_flop(trace(jax.eval_shape(agent.init, keys[0]), Batch(windows, windows, keys)))
 
 
 def product_flop(program: Any) -> int:

@@ -23,8 +23,6 @@ class Batch(NamedTuple):
     replay: Windows
     expert: Windows
     keys: jax.Array  # one a row, so that noise does not depend on how rows are split over devices
-    # [2, batch], for replay and expert: the row starts on the last frame of the previous batch's
-    continues: jax.Array
     prior: Windows | None = None  # a non-expert in the expert's domain
 
 
@@ -62,27 +60,20 @@ class Replay(NamedTuple):
     def window_counts(self, window: int) -> jax.Array:
         return jnp.maximum(self.length - window + 1, 0)
 
-    def sample(
-        self, keys: jax.Array, window: int, link: jax.Array | int = 0
-    ) -> tuple[Windows, jax.Array]:
-        """One window a key, uniform over all windows that lie within an episode.
-
-        The same keys with the next `link` give the windows that follow on, or past an episode's
-        end, one near its start. The second result says which follow on.
-        """
+    def sample(self, keys: jax.Array, window: int) -> Windows:
+        """One window a key, uniform over all windows that lie within an episode."""
         counts = self.window_counts(window)
         ends = jnp.cumsum(counts)
         drawn = jax.vmap(lambda key: jax.random.randint(key, (), 0, ends[-1]))(keys)
         slots = jnp.searchsorted(ends, drawn, side="right", method="compare_all")
-        starts = (drawn - (ends - counts)[slots] + link * (window - 1)) % counts[slots]
+        starts = drawn - (ends - counts)[slots]
 
         def cut(field: jax.Array, slot: jax.Array, start: jax.Array) -> jax.Array:
             corner = [slot, start] + [jnp.int32(0)] * (field.ndim - 2)
             return jax.lax.dynamic_slice(field, corner, (1, window, *field.shape[2:]))[0]
 
         cut_all = jax.vmap(cut, (None, 0, 0))
-        windows = Windows(cut_all(self.image, slots, starts), cut_all(self.action, slots, starts))
-        return windows, (link > 0) & (starts >= window - 1)
+        return Windows(cut_all(self.image, slots, starts), cut_all(self.action, slots, starts))
 
 
 def sample_batch(
@@ -91,22 +82,19 @@ def sample_batch(
     keys: jax.Array,
     window: int,
     demo_share: jax.Array | None,
-    link: jax.Array | int = 0,
     prior: Replay | None = None,
 ) -> Batch:
     """Each of a stack of rings gives an equal run of rows, or a demonstration by `demo_share`."""
     replay_keys, expert_keys, mixed_keys, coin_keys, noise_keys = split_each(keys, 5)
-    sample = functools.partial(Replay.sample, window=window, link=link)
-    drawn = jax.vmap(sample)(rings, replay_keys.reshape(len(rings.length), -1))
-    drawn = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), drawn)
+    by_ring = jax.vmap(functools.partial(Replay.sample, window=window))
+    windows = by_ring(rings, replay_keys.reshape(len(rings.length), -1))
+    windows = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), windows)
     if demo_share is not None:
         from_demos = jax.vmap(jax.random.uniform)(coin_keys) < demo_share
         choose = functools.partial(jax.vmap(jnp.where), from_demos)
-        drawn = jax.tree.map(choose, sample(demos, mixed_keys), drawn)
-    (replay, replay_continues), (expert, expert_continues) = drawn, sample(demos, expert_keys)
-    noise_keys = jax.vmap(jax.random.fold_in, (0, None))(noise_keys, link)
-    batch = Batch(replay, expert, noise_keys, jnp.stack([replay_continues, expert_continues]))
-    return batch if prior is None else batch._replace(prior=sample(prior, mixed_keys)[0])
+        windows = jax.tree.map(choose, demos.sample(mixed_keys, window), windows)
+    batch = Batch(windows, demos.sample(expert_keys, window), noise_keys)
+    return batch if prior is None else batch._replace(prior=prior.sample(mixed_keys, window))
 
 
 @functools.partial(jax.jit, donate_argnums=0)

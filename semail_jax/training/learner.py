@@ -45,9 +45,8 @@ class Learner:
             demo_share = shown / (own + shown)
 
         def step(state: Any, number: jax.Array) -> tuple[Any, Metrics]:
-            chain, link = divmod(number, train.chain)
-            keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, chain), train.batch))
-            batch = sample_batch(rings, demos, keys, train.window, demo_share, link, prior)
+            keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, number), train.batch))
+            batch = sample_batch(rings, demos, keys, train.window, demo_share, prior)
             return self._agent.update(state, batch)
 
         return jax.lax.scan(step, state, numbers)

@@ -21,8 +21,6 @@ def test_the_ring_gives_unbroken_stretches_of_its_newest_windows():
     ring = RecentTraces.empty(slots=4, window=6, features=1, action_dim=1)
     for first, live in ((1, (1, 2)), (3, (1, 2, 3, 4)), (5, (3, 4, 5, 6))):
         ring = add(ring, marked(first))
-        ends = jax.vmap(lambda ring: ring.last_features(1), (None,), axis_name=DEVICES, axis_size=2)
-        assert ends(ring).ravel().tolist() == [10 * first + 4, 10 * first + 14]
         drawn = ring.sample(jax.random.split(jax.random.key(0), 2), per_key=100, length=3)
         assert set(np.ravel(drawn.features[0])) == {10 * w + t for w in live for t in (1, 2)}
         assert (np.diff(drawn.features, axis=0) == 1).all()

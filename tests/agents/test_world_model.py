@@ -12,7 +12,6 @@ from semail_jax.networks import patch
 
 KEYS = jax.random.split(jax.random.key(0), 2)
 ACTIONS = 3
-COLD = np.zeros((2, 2), bool)
 
 
 def windows(seed):
@@ -57,7 +56,7 @@ def test_actions_reach_the_background_state_only_without_act(method, unchanged):
 
 def test_the_policy_and_discriminator_are_unchanged_by_the_background_branch():
     agent, state, update = learner("semail")
-    batch = Batch(windows(0), windows(1), KEYS, COLD)
+    batch = Batch(windows(0), windows(1), KEYS)
     act = jax.jit(agent.act)
 
     def outcome(branch):
@@ -77,32 +76,19 @@ def test_the_policy_and_discriminator_are_unchanged_by_the_background_branch():
 @pytest.mark.parametrize(("method", "unchanged"), [("semail", False), ("semail_no_exp_m", True)])
 def test_demonstrations_train_the_model_unless_ablated(method, unchanged):
     _, state, update = learner(method)
-    first, second = (
-        update(state, Batch(windows(0), windows(seed), KEYS, COLD))[0] for seed in (1, 2)
-    )
+    first, second = (update(state, Batch(windows(0), windows(seed), KEYS))[0] for seed in (1, 2))
     assert same(first.optimisers["model"], second.optimisers["model"]) == unchanged
     assert not same(first.optimisers["discriminator"], second.optimisers["discriminator"])
-
-
-def test_only_rows_that_continue_start_from_where_the_last_batch_ended():
-    _, state, update = learner("semail")
-    state, _ = update(state, Batch(windows(0), windows(1), KEYS, COLD))
-    continues = np.array([[False, True], [True, False]])
-    cold, warm = (
-        np.array([ring.windows.features[2:4] for ring in update(state, batch)[0].recent])
-        for batch in (Batch(windows(2), windows(3), KEYS, flags) for flags in (COLD, continues))
-    )
-    np.testing.assert_array_equal((cold != warm).any((2, 3)), continues)
 
 
 def test_a_batch_that_is_not_finite_changes_no_weight_and_leaves_no_trace():
     _, state, update = learner("semail")
     poisoned = windows(0)._replace(action=np.full_like(windows(0).action, np.nan))
-    after, metrics = update(state, Batch(poisoned, windows(1), KEYS, COLD))
+    after, metrics = update(state, Batch(poisoned, windows(1), KEYS))
     assert metrics["skipped"] >= 1
     assert same(after.params["model"], state.params["model"])
     assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(after))
-    assert update(after, Batch(windows(0), windows(1), KEYS, ~COLD))[1]["skipped"] == 0
+    assert update(after, Batch(windows(0), windows(1), KEYS))[1]["skipped"] == 0
 
 
 def test_acting_step_by_step_follows_the_images_as_training_does():

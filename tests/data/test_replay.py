@@ -1,5 +1,3 @@
-import itertools
-
 import jax
 import numpy as np
 from hypothesis import given
@@ -10,7 +8,7 @@ from semail_jax.data.replay import Replay, Windows, sample_batch
 
 KEYS = jax.random.split(jax.random.key(0), 600)
 WINDOW = 4
-sample = jax.jit(lambda replay: replay.sample(KEYS, WINDOW)[0])
+sample = jax.jit(lambda replay: replay.sample(KEYS, WINDOW))
 
 
 def marked(number, rows):
@@ -34,17 +32,6 @@ def test_windows_lie_within_one_live_episode_and_all_are_reachable(lengths, last
     live = list(enumerate(lengths))[-slots:]
     expected = {(number, start) for number, rows in live for start in range(rows - WINDOW + 1)}
     assert set(map(tuple, action[:, 0].astype(int))) == expected
-
-
-def test_a_chain_follows_on_from_its_last_frame_and_stays_uniform():
-    replay = Replay.of([marked(0, 12), marked(1, 9)])
-    links = [jax.device_get(replay.sample(KEYS, WINDOW, link)) for link in range(4)]
-    assert not links[0][1].any()
-    for (before, _), (after, continues) in itertools.pairwise(links):
-        follows = (after.action[:, 0] == before.action[:, -1]).all(-1)
-        np.testing.assert_array_equal(continues, follows)
-        _, counts = np.unique(after.action[:, 0], axis=0, return_counts=True)
-        assert len(counts) == 9 + 6 and counts.min() > 0.5 * counts.mean()
 
 
 def test_each_ring_fills_its_own_rows_and_demonstrations_join_only_when_asked():

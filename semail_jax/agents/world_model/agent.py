@@ -115,8 +115,8 @@ class WorldModelAgent:
         self, state: LearnerState, batch: Batch, keys: jax.Array
     ) -> tuple[Params, tuple[Trace, Trace], Metrics]:
         """Also returns the task posteriors of the replay windows and of the expert's."""
-        model, keys, starts = state.params["model"], split_each(keys, 2), self._starts(state, batch)
-        replay, shown = zip((batch.replay, batch.expert), keys, starts, strict=True)
+        model = state.params["model"]
+        replay, shown = zip((batch.replay, batch.expert), split_each(keys, 2), strict=True)
         differentiate = jax.grad(self.run_model, has_aux=True)
         if self.config.model.expert_data == "half":
             both = jax.tree.map(_joined, replay, shown)
@@ -128,16 +128,6 @@ class WorldModelAgent:
             expert = self.run_model(model, "task_states", *shown).features
         traces = Trace.of(replayed, batch.replay.action), Trace.of(expert, batch.expert.action)
         return gradient, traces, metrics
-
-    def _starts(self, state: LearnerState, batch: Batch) -> list[Latent]:
-        """z+ before the replay windows and the expert's: zero, unless the last batch led there."""
-        rows = len(batch.keys)
-        if not state.recent:
-            return [self.initial_memory(rows)] * 2
-        return [
-            Latent.of(continues[:, None] * ring.last_features(rows), self.config.model.stochastic)
-            for ring, continues in zip(state.recent, batch.continues, strict=True)
-        ]
 
     def _imitate_from_recent(
         self, state: LearnerState, traces: tuple[Trace, Trace], keys: jax.Array
@@ -204,8 +194,10 @@ class WorldModelAgent:
         return state._replace(params=params, optimisers=optimisers), optax.tree.sum(skipped)
 
     def _optimiser(self, name: str) -> optax.GradientTransformation:
-        settings = self.config.model if name == "model" else self.config.behaviour
-        return clipped_adam(settings.learning_rate, self.config.train.gradient_clip)
+        model, clip = self.config.model, self.config.train.gradient_clip
+        if name == "model":
+            return clipped_adam(model.learning_rate, clip, model.halving_updates)
+        return clipped_adam(self.config.behaviour.learning_rate, clip)
 
     def run_model(self, params: Params, method: str, *inputs: Any) -> Any:
         return self.model.apply(params, *inputs, method=method)

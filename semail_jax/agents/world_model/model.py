@@ -74,12 +74,10 @@ class WorldModel(nn.Module):
         self.inverse_head = MLP(2 * self.action_dim, 256, layers=2)
         self.embedding_head = MLP(config.task_embedding or 32 * config.task_depth, 256, layers=1)
 
-    def loss(
-        self, windows: Windows, keys: jax.Array, start: Latent | None = None
-    ) -> tuple[jax.Array, tuple[Latent, Metrics]]:
+    def loss(self, windows: Windows, keys: jax.Array) -> tuple[jax.Array, tuple[Latent, Metrics]]:
         """Equations 3 and 4, plus whichever additions have a weight."""
         config = self.config
-        inferred = self.infer(windows, keys, start)
+        inferred = self.infer(windows, keys)
         decoded = self._decode(*self._decoded_states(inferred))
 
         metrics = {
@@ -113,14 +111,14 @@ class WorldModel(nn.Module):
             total += config.embedding_weight * metrics["embedding_loss"]
         return total, (inferred.task.latent, metrics)
 
-    def infer(self, windows: Windows, keys: jax.Array, start: Latent | None = None) -> Inferred:
-        """Both posteriors: z+ from `start`, and otherwise from a zero state."""
+    def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
+        """Both posteriors, from a zero state at the window's start."""
         config = self.config
         task_keys, background_keys = split_each(keys, 2)
         batch, stride = len(keys), config.decode_stride
         pixels = self._pixels(windows.image)
         embeddings, responses = self._embed(pixels)
-        task = _filter(self.task_rssm, embeddings, windows.action, task_keys, start)
+        task = _filter(self.task_rssm, embeddings, windows.action, task_keys)
 
         decoded_pixels = pixels[:, stride - 1 :: stride]
         background = None

@@ -53,12 +53,6 @@ class RecentTraces(NamedTuple):
         count = trace.actions.shape[1] * jax.lax.axis_size(DEVICES)
         return RecentTraces(jax.tree.map(write, self.windows, trace), self.written + count)
 
-    def last_features(self, rows: int) -> jax.Array:
-        """Where this device's rows of the latest batch ended."""
-        back = rows * (jax.lax.axis_size(DEVICES) - jax.lax.axis_index(DEVICES))
-        slots = (self.written - back + jnp.arange(rows)) % len(self.windows.features)
-        return self.windows.features[slots, -1]
-
     def sample(self, keys: jax.Array, per_key: int, length: int) -> Trace:
         slots, rows, _ = self.windows.actions.shape
         limits = jnp.array([jnp.minimum(self.written, slots), rows - length + 1])
