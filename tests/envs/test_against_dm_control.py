@@ -1,5 +1,6 @@
 """Each task beside dm_control's own, on the expert's gait and under random actions."""
 
+import functools
 from types import SimpleNamespace
 
 import jax
@@ -17,7 +18,7 @@ from semail_jax.experts.policy import load_expert
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
 
-EPISODES = 64  # also the number of single steps, so that one compiled step serves both
+BATCH = 16  # of every call, so that one compiled step serves all tests
 RESETS = 256
 PAPER_EXPERTS = {
     "walker_walk": 964.5,
@@ -34,6 +35,14 @@ def snapshot(data):
 
 def stacked(items):
     return jax.tree.map(lambda *leaves: np.stack(leaves), *items)
+
+
+def in_batches(function, *arguments):
+    results = [
+        function(*jax.tree.map(lambda field, first=first: field[first : first + BATCH], arguments))
+        for first in range(0, len(arguments[-1]), BATCH)
+    ]
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *results)
 
 
 def play(reference, policy, steps=1000, start=None):
@@ -67,7 +76,7 @@ def pair(request):
         policy=policy,
         rows=gait[::10] + flailing[:360:15],
         starts=jax.jit(jax.vmap(env.physics.reset))(jax.random.split(jax.random.key(0), RESETS)),
-        step=jax.jit(jax.vmap(env.physics.step)),
+        step=functools.partial(in_batches, jax.jit(jax.vmap(env.physics.step))),
     )
 
 
@@ -99,7 +108,8 @@ def test_resets_have_the_same_distribution(pair):
 
 
 def test_the_expert_is_good_and_scores_the_same_in_dm_control(pair):
-    state = jax.tree.map(lambda field: field[:EPISODES], pair.starts)
+    episodes = 64 if pair.name == "hopper_hop" else BATCH  # one fall moves its mean by 6%
+    state = jax.tree.map(lambda field: field[:episodes], pair.starts)
     starts = [PhysicsState(*fields) for fields in zip(*jax.device_get(state), strict=True)]
     theirs = np.mean(
         [sum(row[-1] for row in play(pair.reference, pair.policy, start=start)) for start in starts]
@@ -107,7 +117,7 @@ def test_the_expert_is_good_and_scores_the_same_in_dm_control(pair):
     act = jax.jit(jax.vmap(lambda state: pair.policy(pair.env.physics.readings(state))))
     ours = 0.0
     for _ in range(500):
-        action = act(state)
+        action = np.asarray(act(state))
         for _ in range(2):
             state, reward = pair.step(state, action)
             ours += float(reward.mean())
