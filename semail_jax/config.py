@@ -133,15 +133,16 @@ class TrainConfig:
     envs: Count = 16  # episodes played at once
     demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
     # Practice episodes may be shorter than scored ones: after a fall, little is left to learn.
-    episode_steps: Count = 500
-    prefill_episodes: Count = 16  # the first cycle's, played at random
-    episodes_per_cycle: Count = 16
-    updates_per_episode: Count = 16
+    episode_steps: Count = 250
+    prefill_episodes: Count = 32  # the first cycle's, played at random
+    episodes_per_cycle: Count = 32
+    updates_per_episode: Count = 8
     updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16
+    earliness: Annotated[float, Within(1)] = 1.5  # above 1, windows favour the start of an episode
     gradient_clip: Weight = 100.0
-    replay_episodes: Count = 400
+    replay_episodes: Count = 800
     evaluation_episodes: Count = 16
     cycles_per_evaluation: Count = 16
 

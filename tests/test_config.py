@@ -40,7 +40,7 @@ def test_the_task_sets_the_background_only_weight_and_no_bor_removes_it():
         ("behaviour.discount", 1, "from 0 to 0.999"),
         ("model.learning_rate", "nan", "number"),
         ("train.window", 15, "multiple of model.decode_stride"),
-        ("train.window", 256, "251 frames"),
+        ("train.window", 256, "126 frames"),
         ("task", "walker_run", "own flags"),
     ],
 )

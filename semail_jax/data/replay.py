@@ -60,13 +60,17 @@ class Replay(NamedTuple):
     def window_counts(self, window: int) -> jax.Array:
         return jnp.maximum(self.length - window + 1, 0)
 
-    def sample(self, keys: jax.Array, window: int) -> Windows:
-        """One window a key, uniform over all windows that lie within an episode."""
+    def sample(self, keys: jax.Array, window: int, earliness: float = 1.0) -> Windows:
+        """One window a key, from all windows that lie within an episode.
+
+        A start's share of the way through its episode is uniform, to the power of `earliness`.
+        """
         counts = self.window_counts(window)
         ends = jnp.cumsum(counts)
         drawn = jax.vmap(lambda key: jax.random.randint(key, (), 0, ends[-1]))(keys)
         slots = jnp.searchsorted(ends, drawn, side="right", method="compare_all")
         starts = drawn - (ends - counts)[slots]
+        starts = (starts * (starts / counts[slots]) ** (earliness - 1)).astype(starts.dtype)
 
         def cut(field: jax.Array, slot: jax.Array, start: jax.Array) -> jax.Array:
             corner = [slot, start] + [jnp.int32(0)] * (field.ndim - 2)
@@ -82,19 +86,20 @@ def sample_batch(
     keys: jax.Array,
     window: int,
     demo_share: jax.Array | None,
+    earliness: float = 1.0,
     prior: Replay | None = None,
 ) -> Batch:
     """Each of a stack of rings gives an equal run of rows, or a demonstration by `demo_share`."""
     replay_keys, expert_keys, mixed_keys, coin_keys, noise_keys = split_each(keys, 5)
-    by_ring = jax.vmap(functools.partial(Replay.sample, window=window))
-    windows = by_ring(rings, replay_keys.reshape(len(rings.length), -1))
+    sample = functools.partial(Replay.sample, window=window, earliness=earliness)
+    windows = jax.vmap(sample)(rings, replay_keys.reshape(len(rings.length), -1))
     windows = jax.tree.map(lambda field: jax.lax.collapse(field, 0, 2), windows)
     if demo_share is not None:
         from_demos = jax.vmap(jax.random.uniform)(coin_keys) < demo_share
         choose = functools.partial(jax.vmap(jnp.where), from_demos)
-        windows = jax.tree.map(choose, demos.sample(mixed_keys, window), windows)
-    batch = Batch(windows, demos.sample(expert_keys, window), noise_keys)
-    return batch if prior is None else batch._replace(prior=prior.sample(mixed_keys, window))
+        windows = jax.tree.map(choose, sample(demos, mixed_keys), windows)
+    batch = Batch(windows, sample(demos, expert_keys), noise_keys)
+    return batch if prior is None else batch._replace(prior=sample(prior, mixed_keys))
 
 
 @functools.partial(jax.jit, donate_argnums=0)

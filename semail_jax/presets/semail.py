@@ -55,6 +55,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.updates_per_episode": 100,
         "train.batch": 64,
         "train.window": 50,
+        "train.earliness": 1.0,
         "train.replay_episodes": 1024,
         "train.cycles_per_evaluation": 8,
     },
@@ -71,8 +72,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.prefill_episodes": 80,
         "train.episodes_per_cycle": 80,
         "train.batch": 32,
-        "train.replay_episodes": 2000,
-        "train.cycles_per_evaluation": 5,
+        "train.replay_episodes": 4000,
+        "train.cycles_per_evaluation": 10,
     },
     "smoke": {
         "steps": 240,

@@ -46,7 +46,9 @@ class Learner:
 
         def step(state: Any, number: jax.Array) -> tuple[Any, Metrics]:
             keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, number), train.batch))
-            batch = sample_batch(rings, demos, keys, train.window, demo_share, prior)
+            batch = sample_batch(
+                rings, demos, keys, train.window, demo_share, train.earliness, prior
+            )
             return self._agent.update(state, batch)
 
         return jax.lax.scan(step, state, numbers)

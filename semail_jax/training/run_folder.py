@@ -17,7 +17,12 @@ from semail_jax.presets import chosen_settings
 
 FORMAT_VERSION = 2
 # What runs did before each of these settings existed.
-EARLIER_SETTINGS = {"model.whitened": False, "model.focus_weight": 0.0, "model.halving_updates": 0}
+EARLIER_SETTINGS = {
+    "model.whitened": False,
+    "model.focus_weight": 0.0,
+    "model.halving_updates": 0,
+    "train.earliness": 1.0,
+}
 LOCK = ".lock"
 PARTIAL = ".partial"
 

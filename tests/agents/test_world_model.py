@@ -7,6 +7,7 @@ import pytest
 from semail_jax import make_config
 from semail_jax.agents import make_agent
 from semail_jax.agents.base import DEVICES
+from semail_jax.agents.descent import clipped_adam
 from semail_jax.data.replay import Batch, Windows
 from semail_jax.networks import patch
 
@@ -79,6 +80,15 @@ def test_demonstrations_train_the_model_unless_ablated(method, unchanged):
     first, second = (update(state, Batch(windows(0), windows(seed), KEYS))[0] for seed in (1, 2))
     assert same(first.optimisers["model"], second.optimisers["model"]) == unchanged
     assert not same(first.optimisers["discriminator"], second.optimisers["discriminator"])
+
+
+def test_the_learning_rate_halves_and_then_falls_to_a_third():
+    optimiser = clipped_adam(0.6, clip=100, halving_steps=2)
+    state, steps = optimiser.init(0.0), []
+    for _ in range(5):
+        step, state = optimiser.update(1.0, state)
+        steps.append(-float(step))
+    assert steps[::2] == pytest.approx([0.6, 0.3, 0.2], rel=1e-3)
 
 
 def test_a_batch_that_is_not_finite_changes_no_weight_and_leaves_no_trace():

@@ -34,6 +34,12 @@ def test_windows_lie_within_one_live_episode_and_all_are_reachable(lengths, last
     assert set(map(tuple, action[:, 0].astype(int))) == expected
 
 
+def test_earliness_moves_the_median_start_and_keeps_the_last_in_reach():
+    replay = Replay.of([marked(0, 100 + WINDOW - 1)])
+    starts = replay.sample(KEYS, WINDOW, earliness=2).action[:, 0, 1]
+    assert starts.min() == 0 and 20 < np.median(starts) < 30 and 95 < starts.max() < 100
+
+
 def test_each_ring_fills_its_own_rows_and_demonstrations_join_only_when_asked():
     rings = jax.tree.map(
         lambda *fields: np.stack(fields), *(Replay.of([marked(ring, 9)]) for ring in (0, 1))

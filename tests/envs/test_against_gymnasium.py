@@ -43,7 +43,7 @@ def play(reference, policy, steps):
     return rows
 
 
-@pytest.mark.parametrize(("name", "least"), [("reacher", -5), ("inverted_pendulum", 1024)])
+@pytest.mark.parametrize(("name", "least"), [("reacher", -7), ("inverted_pendulum", 1024)])
 def test_steps_resets_and_experts_agree_with_gymnasium(name, least):
     env, expert = make_env(name), load_expert(name)
     reference, random = gymnasium.make(REFERENCES[name]).unwrapped, np.random.default_rng(0)

@@ -41,7 +41,7 @@ class Task(abc.ABC):
     substeps = 1  # physics steps in one simulator step
     action_repeat = 2  # simulator steps for which an action is held
     episode_steps = 1000  # simulator steps, as are the shorter episodes that learners practise in
-    practice_steps = 500
+    practice_steps = 250
     settle_steps = 0  # physics steps taken after a reset, before the first observation
     starts_without_contact = False
     floor_shows_video = False
