@@ -21,7 +21,9 @@ HOSTS = flags.DEFINE_integer("hosts", None, "How many. Slurm supplies it.", lowe
 HOST = flags.DEFINE_integer("host", None, "This one's number. Slurm supplies it.", lower_bound=0)
 SETTINGS = [
     flags.DEFINE_string("seed", None, "Default: 0."),
-    flags.DEFINE_string("steps", None, "Simulator steps, action repeat included. Default: 1e6."),
+    flags.DEFINE_string(
+        "steps", None, "Simulator steps, action repeat included. Default: by method."
+    ),
     flags.DEFINE_string("demos", None, "A file or a folder. Default: the expert records some."),
     flags.DEFINE_string("prior_demos", None, "For tpil with --demos: a non-expert, filmed alike."),
     flags.DEFINE_string("domain", None, f"The agent's view: {', '.join(DOMAINS)}."),

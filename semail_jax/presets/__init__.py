@@ -30,6 +30,9 @@ def make_config(
     config = override(config, for_task | paper.PRESETS[preset] | METHODS[method])
     if method == "bc":  # it plays episodes only to draw its curve, and keeps none
         config = override(config, {"train.replay_episodes": config.train.episodes_per_cycle})
+    if preset != "smoke" and paper is third_person:
+        cycle = config.train.episodes_per_cycle * config.train.episode_steps
+        config = override(config, {"steps": third_person.CYCLES * cycle})
     if preset == "paper" and paper is semail:
         config = override(config, {"train.episode_steps": config.env.episode_steps})
     config = override(config, settings or {})

@@ -3,7 +3,6 @@
 from typing import Any
 
 _FAST = {
-    "steps": 204_800,
     "env.antialias": 1,
     "train.envs": 32,
     "train.prefill_episodes": 32,
@@ -20,7 +19,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": _FAST | {"third_person.networks": "pooled", "third_person.depth": 5},
     "large": _FAST
     | {
-        "steps": 1_638_400,
         "env.antialias": 2,
         "train.envs": 256,
         "train.prefill_episodes": 256,
@@ -51,6 +49,8 @@ METHODS: dict[str, dict[str, Any]] = {
     "tpil_id": {"third_person.difference": True},
     "tpil_id_vdb": {"third_person.difference": True, "third_person.bottleneck": True},
 }
+
+CYCLES = 100  # in a run, each with one step of the policy
 
 # How many demonstrations the paper has of its own two tasks.
 DEMONSTRATIONS = {"reacher": 200, "inverted_pendulum": 50}

@@ -86,7 +86,7 @@ def test_the_learning_rate_halves_and_then_falls_to_a_third():
     optimiser = clipped_adam(0.6, clip=100, halving_steps=2)
     state, steps = optimiser.init(0.0), []
     for _ in range(5):
-        step, state = optimiser.update(1.0, state)
+        step, state = optimiser.update(np.float32(1), state)
         steps.append(-float(step))
     assert steps[::2] == pytest.approx([0.6, 0.3, 0.2], rel=1e-3)
 

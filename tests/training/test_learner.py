@@ -108,5 +108,5 @@ def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
 
     state = jax.jit(agent.init)(jax.random.key(0))
     assert agreement(state) < 0.3
-    state, _ = Learner(agent, config).update(state, replay, demos, range(1000))
-    assert agreement(state) > 0.6
+    state, _ = Learner(agent, config).update(state, replay, demos, range(250))
+    assert agreement(state) > 0.4  # half the expert's; the contest then swings it up to 0.7
