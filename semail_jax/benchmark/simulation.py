@@ -74,7 +74,10 @@ def measure_dm_control(config: Config, envs: int) -> Figures:
             simulator.step(held)
         return simulator.physics.render(IMAGE_SIZE, IMAGE_SIZE, 0, render_flag_overrides=flags)
 
-    return {"env_steps_per_second": envs / timed(lambda: list(map(step, simulators))).seconds}
+    seconds = timed(lambda: list(map(step, simulators))).seconds
+    for simulator in simulators:
+        simulator.physics.free()  # at exit, its render thread is gone
+    return {"env_steps_per_second": envs / seconds}
 
 
 def poses(env: PixelEnv, count: int) -> EnvState:

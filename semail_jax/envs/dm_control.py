@@ -35,9 +35,14 @@ class DmControlEnv:
             self._simulator = suite.load(domain, task, task_kwargs={"time_limit": np.inf})
         self._like = like
         self._scene, self._outlines = (
-            Physics(wrapper.MjModel(copy.copy(like.renderer.model))) for _ in range(2)
+            Physics.from_model(wrapper.MjModel(copy.copy(like.renderer.model))) for _ in range(2)
         )
         self._outlines.model.vis.quality.offsamples = 0  # multisampling would blend the ids
+
+    def close(self) -> None:
+        """Left to the exit, freeing a renderer fails: its thread is gone by then."""
+        self._scene.free()
+        self._outlines.free()
 
     @property
     def state(self) -> PhysicsState:

@@ -1,5 +1,6 @@
 """Plays episodes in dm_control, to see whether a policy survives leaving our simulator."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,7 @@ from semail_jax.training.players import Player
 class DmControlCollector(Collector):
     def __init__(self, config: Config, agent: Agent) -> None:
         super().__init__(config, agent)
-        self._simulator = DmControlEnv(config.task, self.env)
+        self._task = config.task
         self._act = jax.jit(self.players.act)
 
     def _play(
@@ -32,16 +33,21 @@ class DmControlCollector(Collector):
         numbers: Sequence[int],
         steps: int,
     ) -> Step:
-        episodes = [
-            self._episode(player, state, background, jax.random.fold_in(key, number), steps)
-            for number in numbers
-        ]
+        with contextlib.closing(DmControlEnv(self._task, self.env)) as simulator:
+            keys = (jax.random.fold_in(key, number) for number in numbers)
+            episodes = [self._episode(simulator, player, state, background, k, steps) for k in keys]
         return jax.tree.map(lambda *fields: np.concatenate(fields), *episodes)
 
     def _episode(
-        self, player: Player, state: Any, background: np.ndarray | None, key: jax.Array, steps: int
+        self,
+        simulator: DmControlEnv,
+        player: Player,
+        state: Any,
+        background: np.ndarray | None,
+        key: jax.Array,
+        steps: int,
     ) -> Step:
-        simulator, memory = self._simulator, self.players.initial_memory(1)
+        memory = self.players.initial_memory(1)
         reset_key, *keys = jax.random.split(key, 1 + steps // self.env.config.action_repeat)
         seed, first_frame = jax.random.randint(reset_key, (2,), 0, 2**30).tolist()
 

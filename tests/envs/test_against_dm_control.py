@@ -1,5 +1,6 @@
 """Each task beside dm_control's own, on the expert's gait and under random actions."""
 
+import contextlib
 import functools
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from dm_control import suite
 from scipy import stats
 
 from semail_jax import make_env
+from semail_jax.envs.dm_control import DmControlEnv
 from semail_jax.envs.env import EnvState
 from semail_jax.envs.physics import Physics, PhysicsState
 from semail_jax.envs.tasks import Readings
@@ -141,3 +143,14 @@ def test_silhouettes_match_mujocos_renderer(pair, opengl):
     )
 
     assert (ours & np.array(theirs)).sum() / (ours | np.array(theirs)).sum() >= 0.97
+
+
+def test_dm_control_shows_the_video_where_we_do(opengl):
+    env, video = make_env("finger_spin"), np.full((1, 64, 64, 3), [0, 255, 0], np.uint8)
+    with contextlib.closing(DmControlEnv("finger_spin", env)) as simulator:
+        simulator.reset(0)
+        simulator.step(np.ones(2))
+        theirs = simulator.image(video[0])
+        ours = jax.jit(env.image)(EnvState(simulator.state, 0), jax.device_put(video))
+    assert 0.8 < (theirs == video[0]).all(-1).mean() < 0.97
+    assert np.abs(np.array(ours, int) - theirs).mean() < 5

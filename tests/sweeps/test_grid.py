@@ -59,8 +59,17 @@ def test_mistakes_are_named(tmp_path, text, message):
         read_grid(path).points()
 
 
-@pytest.mark.parametrize(("table", "runs"), [(1, 48), (2, 80), (3, 40)])
-def test_shipped_files_hold_valid_runs(table, runs):
-    grid = read_grid(SHIPPED / f"semail_table{table}.toml")
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        ("semail_table1", 48),
+        ("semail_table2", 80),
+        ("semail_table3", 40),
+        ("tpil_figure1", 24),
+        ("tpil_figure1_first_person", 6),
+    ],
+)
+def test_shipped_files_hold_valid_runs(name, runs):
+    grid = read_grid(SHIPPED / f"{name}.toml")
     grid = dataclasses.replace(grid, settings=dict.fromkeys(grid.required, "clips"))
     assert len(grid.points()) == runs
