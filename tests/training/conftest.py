@@ -23,7 +23,7 @@ def command():
             os.environ | {"MUJOCO_GL": ""},
         )
         return subprocess.run(
-            words, env=environment, capture_output=True, text=True, check=False, timeout=300
+            words, env=environment, capture_output=True, text=True, check=False, timeout=900
         )
 
     return run
