@@ -99,7 +99,7 @@ class WorldModelAgent:
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
         """The heads learn from the model as it was when it inferred their states."""
         model_keys, behaviour_keys = split_each(batch.keys, 2)
-        gradient, traces, metrics = self._model_gradient(state, batch, model_keys)
+        gradient, traces, metrics = self._model_gradient(state.params["model"], batch, model_keys)
         if state.recent:
             state, behaviour_metrics = self._imitate_from_recent(state, traces, behaviour_keys)
         else:
@@ -112,10 +112,9 @@ class WorldModelAgent:
         return self.run_model(state.params["model"], "separate", windows, keys)
 
     def _model_gradient(
-        self, state: LearnerState, batch: Batch, keys: jax.Array
+        self, model: Params, batch: Batch, keys: jax.Array
     ) -> tuple[Params, tuple[Trace, Trace], Metrics]:
         """Also returns the task posteriors of the replay windows and of the expert's."""
-        model = state.params["model"]
         replay, shown = zip((batch.replay, batch.expert), split_each(keys, 2), strict=True)
         differentiate = jax.grad(self.run_model, has_aux=True)
         if self.config.model.expert_data == "half":
