@@ -12,10 +12,10 @@ import jax
 from absl import app, flags
 
 from semail_jax import UserError
-from semail_jax.envs.tasks import TASKS
+from semail_jax.envs.tasks import TASK_CHOICES
 
 SETTING_PREFIX = "--config."
-TASK_HELP = f"Choose from: {', '.join(TASKS)}, or your own as module:Class."
+TASK_HELP = f"Choose from: {TASK_CHOICES}."
 
 
 def run(

@@ -25,7 +25,7 @@ SETTINGS = [
         "steps", None, "Simulator steps, action repeat included. Default: by method."
     ),
     flags.DEFINE_string("demos", None, "A file or a folder. Default: the expert records some."),
-    flags.DEFINE_string("prior_demos", None, "For tpil with --demos: a non-expert, filmed alike."),
+    flags.DEFINE_string("prior_demos", None, "A non-expert, filmed like --demos."),
     flags.DEFINE_string("domain", None, f"The agent's view: {', '.join(DOMAINS)}."),
     flags.DEFINE_string("demo_domain", None, "The expert's view. Default: the task's own choice."),
     flags.DEFINE_string("videos", None, "A file, a folder or none. Default: a built-in scene."),

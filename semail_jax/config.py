@@ -67,6 +67,7 @@ class ModelConfig:
     focus_weight: Weight = 60.0  # on the share of a frame that the task encoder responds to
     inverse_weight: Weight = 400.0
     embedding_weight: Weight = 0.3
+    pseudo_reward_weight: Weight = 0.0  # on separating the branches by the discriminator's reward
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,6 +101,31 @@ class BehaviourConfig:
     transitions: Annotated[int, Within(4)] = 32  # drawn in each step, for each window of a batch
     lookahead: Count = 3  # real rewards in the critic's target
     start_stride: Count = 8  # imagination starts from every n-th transition
+
+
+@dataclasses.dataclass(frozen=True)
+class SacConfig:
+    """The policy of `da_dac` and `disentangail`. All their networks learn at its rate."""
+
+    width: Count = 192
+    learning_rate: Weight = 1e-3
+    target_rate: Fraction = 0.02
+    discount: Annotated[float, Within(0, 0.999)] = 0.97
+
+
+@dataclasses.dataclass(frozen=True)
+class DaDacConfig:
+    """Its encoder follows `model.networks`, `model.task_depth` and `model.whitened`."""
+
+    features: Count = 50
+    shift: Annotated[int, Within(0, 32)] = 4  # pixels
+    penalty_weight: Weight = 10.0
+
+
+@dataclasses.dataclass(frozen=True)
+class DisentangailConfig:
+    networks: Literal["patch", "pooled"] = "patch"
+    depth: Count = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -157,7 +183,9 @@ class Config:
     seed: Natural = 0
     steps: Count = 1_000_000  # simulator steps, action repeat included
     demos: str | None = None
-    prior_demos: str | None = None  # a non-expert in the domain of `demos`, for `tpil`
+    prior_demos: str | None = (
+        None  # a non-expert in the domain of `demos`, for `tpil` and `disentangail`
+    )
     demo_camera: str | None = None  # which images of `demos`, where they hold several
     videos: str | None = None  # None is the built-in scene, and "none" is no video
     demo_videos: str | None = None  # None is the same as `videos`
@@ -166,6 +194,9 @@ class Config:
     env: EnvConfig = EnvConfig()
     model: ModelConfig = ModelConfig()
     behaviour: BehaviourConfig = BehaviourConfig()
+    sac: SacConfig = SacConfig()
+    da_dac: DaDacConfig = DaDacConfig()
+    disentangail: DisentangailConfig = DisentangailConfig()
     third_person: ThirdPersonConfig = ThirdPersonConfig()
     trpo: TrpoConfig = TrpoConfig()
     train: TrainConfig = TrainConfig()

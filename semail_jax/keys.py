@@ -14,6 +14,7 @@ class Stream(enum.IntEnum):
     UPDATE = 3
     EVALUATION = 4
     PRIOR = 5
+    OWN_PRIOR = 6
 
 
 def stream_key(seed: int | jax.Array, stream: Stream) -> jax.Array:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from semail_jax.agents import make_agent
-from semail_jax.agents.base import Agent, OnPolicy
+from semail_jax.agents.base import Agent
 from semail_jax.data.images import as_frames, is_colour_video
-from semail_jax.envs.tasks import get_task
+from semail_jax.envs.registry import any_task
 from semail_jax.errors import UserError
+from semail_jax.presets import family_of
 from semail_jax.training import checkpoints
 from semail_jax.training.run_folder import RunFolder
 
@@ -58,7 +59,7 @@ def load_policy(logdir: str | Path, seed: int = 0) -> Policy:
     folder = RunFolder(logdir)
     config = folder.read_config()
     agent = make_agent(config)
-    if isinstance(agent, OnPolicy):
+    if family_of(config.method).acts_on_state:
         raise UserError(f"A {config.method} policy acts on the simulator's state, not on images.")
     state, _ = checkpoints.restore_trained(folder, agent)
-    return Policy(agent, state, get_task(config.task).action_dim, seed)
+    return Policy(agent, state, any_task(config.task).action_dim, seed)

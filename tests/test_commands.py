@@ -15,7 +15,7 @@ TASK = "--task=finger_spin"
         (["launch", TASK, "--config.train.bacth=3"], "train.batch"),
         (["launch", TASK, "--videos={tmp}"], "No videos in"),
         (["launch", TASK, "--hosts=2"], "need --coordinator"),
-        (["benchmark", "--only=updates"], "update, plain, env"),
+        (["benchmark", "--only=updates"], "update, plain, methods"),
         (["evaluate", "--logdir={tmp}"], "not a run folder"),
     ],
 )

@@ -1,5 +1,6 @@
 """What the training loop asks of an agent. Every method is a pure function."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
@@ -10,6 +11,11 @@ DEVICES = "devices"  # the mapped axis that `update` runs under
 
 Params = Any
 Metrics = dict[str, jax.Array]
+
+
+def on_one_device(function: Callable[[], Any]) -> Any:
+    """Calls a function that averages over `DEVICES`, such as a loss that initialises weights."""
+    return jax.vmap(function, axis_name=DEVICES, axis_size=1, out_axes=None)()
 
 
 class Separation(NamedTuple):
@@ -58,7 +64,7 @@ class Agent(Protocol):
     ) -> tuple[Any, jax.Array]:
         """The next memory and actions, for a batch of environments.
 
-        Observations are images, but for an `OnPolicy` agent.
+        Observations are images, but for a family that acts on state.
         """
 
 

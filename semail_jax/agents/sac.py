@@ -8,8 +8,11 @@ import distrax
 import jax
 import jax.numpy as jnp
 import optax
+from jax.lax import stop_gradient
 
-from semail_jax.agents.base import Params
+from semail_jax.agents.base import Metrics, Params
+from semail_jax.config import SacConfig
+from semail_jax.keys import normal_each
 from semail_jax.networks.mlp import MLP
 
 
@@ -19,7 +22,7 @@ class Transition(NamedTuple):
     observation: chex.Array
     action: chex.Array
     reward: chex.Array
-    discount: chex.Array
+    discount: chex.Numeric
     next_observation: chex.Array
 
 
@@ -38,6 +41,10 @@ class Sac:
     target_rate: float = 0.02
     initial_temperature: float = 0.1
     entropy_per_action: float = -0.5
+
+    @classmethod
+    def of(cls, config: SacConfig, action_dim: int) -> "Sac":
+        return cls(action_dim, config.width, config.width, config.learning_rate, config.target_rate)
 
     @property
     def actor(self) -> MLP:
@@ -65,40 +72,54 @@ class Sac:
         return jnp.tanh(self._before_squashing(actor, observation).mean())
 
     def sample(
-        self, actor: Params, observation: chex.Array, key: jax.Array
+        self, actor: Params, observation: chex.Array, noise: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
-        """An action and its log-probability."""
-        policy = distrax.Transformed(self._before_squashing(actor, observation), distrax.Tanh())
-        action, log_prob = policy.sample_and_log_prob(seed=key)
-        return jnp.asarray(action), jnp.sum(log_prob, -1)
+        """The action for unit Gaussian `noise`, and its log-probability."""
+        policy = self._before_squashing(actor, observation)
+        drawn = policy.mean() + policy.stddev() * noise
+        action, log_slope = distrax.Tanh().forward_and_log_det(drawn)
+        return jnp.asarray(action), jnp.sum(policy.log_prob(drawn) - log_slope, -1)
 
     def update(self, state: SacState, batch: Transition, key: jax.Array) -> SacState:
-        gradients = jax.grad(self._loss)(state.params, state.target_critics, batch, key)
+        """For a learner that is nothing but SAC. Others add `loss` to their own."""
+        noise = normal_each(jax.random.split(key), *batch.action.shape)
+        gradients, _ = jax.grad(self.loss, has_aux=True)(
+            state.params, state.target_critics, batch, noise
+        )
         updates, optimiser = self.optimiser.update(gradients, state.optimiser)
         params: Params = optax.apply_updates(state.params, updates)
-        target = optax.incremental_update(params["critics"], state.target_critics, self.target_rate)
-        return SacState(params, target, optimiser)
+        return SacState(params, self.follow(params, state.target_critics), optimiser)
 
-    def _loss(
-        self, params: dict[str, Params], target_critics: Params, batch: Transition, key: jax.Array
-    ) -> jax.Array:
-        """The sum of the three losses, each of which reaches only its own parameters."""
-        next_key, actor_key = jax.random.split(key)
-        frozen = jax.lax.stop_gradient(params)
+    def follow(self, params: dict[str, Params], target_critics: Params) -> Params:
+        return optax.incremental_update(params["critics"], target_critics, self.target_rate)
+
+    def loss(
+        self, params: dict[str, Params], target_critics: Params, batch: Transition, noise: jax.Array
+    ) -> tuple[jax.Array, Metrics]:
+        """The sum of the three losses, each of which reaches only its own parameters.
+
+        The critics' alone reaches `batch.observation`. `noise` is two draws for each action.
+        """
+        frozen, seen = stop_gradient((params, batch.observation))
         temperature = jnp.exp(frozen["log_temperature"])
 
-        action, log_prob = self.sample(frozen["actor"], batch.next_observation, next_key)
+        action, log_prob = self.sample(frozen["actor"], batch.next_observation, noise[0])
         next_value = self._values(target_critics, batch.next_observation, action).min(0)
         target = batch.reward + batch.discount * (next_value - temperature * log_prob)
         values = self._values(params["critics"], batch.observation, batch.action)
-        critic_loss = jnp.square(values - target).mean()
+        critic_loss = jnp.square(values - stop_gradient(target)).mean()
 
-        action, log_prob = self.sample(params["actor"], batch.observation, actor_key)
-        value = self._values(frozen["critics"][:1], batch.observation, action)
+        action, log_prob = self.sample(params["actor"], seen, noise[1])
+        value = self._values(frozen["critics"][:1], seen, action)
         actor_loss = (temperature * log_prob - value).mean()
 
         surplus = -log_prob.mean() - self.entropy_per_action * self.action_dim
-        return critic_loss + actor_loss + params["log_temperature"] * jax.lax.stop_gradient(surplus)
+        total = critic_loss + actor_loss + params["log_temperature"] * stop_gradient(surplus)
+        return total, {
+            "critic_loss": critic_loss,
+            "actor_loss": actor_loss,
+            "temperature": temperature,
+        }
 
     def _before_squashing(self, actor: Params, observation: chex.Array) -> distrax.Normal:
         mean, spread = jnp.split(jnp.asarray(self.actor.apply(actor, observation)), 2, -1)
@@ -106,4 +127,6 @@ class Sac:
 
     def _values(self, critics: Params, observation: chex.Array, action: chex.Array) -> jax.Array:
         pair = jnp.concatenate([observation, action], -1)
-        return jnp.stack([jnp.asarray(self.critic.apply(critic, pair))[:, 0] for critic in critics])
+        return jnp.stack(
+            [jnp.asarray(self.critic.apply(critic, pair))[..., 0] for critic in critics]
+        )

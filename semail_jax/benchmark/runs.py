@@ -10,11 +10,11 @@ import jax
 from semail_jax.agents import make_agent
 from semail_jax.benchmark.timing import Figures, seconds_of
 from semail_jax.config import Config
-from semail_jax.training.collector import Collector
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.inputs import load_inputs
 from semail_jax.training.learner import Learner
 from semail_jax.training.run_folder import RunFolder
+from semail_jax.training.simulators import make_collector
 from semail_jax.training.trainer import Trainer
 
 
@@ -38,7 +38,7 @@ def measure_run(config: Config) -> Figures:
 def measure_evaluation(config: Config) -> Figures:
     """A first evaluation also compiles, and plays the expert and the random policy."""
     agent, background, train = make_agent(config), load_inputs(config).background, config.train
-    state, collector = Learner(agent, config).initial_state(), Collector(config, agent)
+    state, collector = Learner(agent, config).initial_state(), make_collector(config, agent)
     evaluator = Evaluator(collector, agent, train.window, train.evaluation_episodes, config.seed)
     return {
         name: seconds_of(lambda: evaluator(state, background))

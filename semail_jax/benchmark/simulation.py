@@ -10,15 +10,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from semail_jax.benchmark.timing import Figures, timed
-from semail_jax.config import Config
+from semail_jax.config import Config, override
 from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.envs import rollout
 from semail_jax.envs.backgrounds import load_background
 from semail_jax.envs.env import EnvState, PixelEnv, make_env
 from semail_jax.envs.physics import PhysicsState
 from semail_jax.envs.rollout import Playing, Step
+from semail_jax.training.host_collector import HostCollector
+from semail_jax.training.players import Player
 
 FRAMES_PER_CALL = 16_384
+HOST_ACTIONS = 25
 
 
 def measure_steps(config: Config, envs: int) -> Figures:
@@ -46,6 +49,18 @@ def measure_steps(config: Config, envs: int) -> Figures:
         "env_steps_per_second": envs * steps / timing.seconds,
         "compile_seconds": timing.compile_seconds,
     }
+
+
+def measure_host_steps(config: Config, envs: int) -> Figures:
+    """Random episodes through the Gymnasium adapter, with their resets."""
+    collector = HostCollector(override(config, {"train.envs": envs}))
+    steps = min(HOST_ACTIONS * config.env.action_repeat, config.env.episode_steps)
+
+    def play() -> Step:
+        return collector.collect(Player.RANDOM, None, None, jax.random.key(0), range(envs), steps)
+
+    actions = sum(len(episode.image) - 1 for episode in collector.episodes(play()))
+    return {"env_steps_per_second": actions / timed(play).seconds}
 
 
 def measure_rendering(config: Config, envs: int) -> Figures:

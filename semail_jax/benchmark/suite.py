@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from semail_jax.benchmark import runs, simulation, storage, update
 from semail_jax.benchmark.timing import Figures, isolated
 from semail_jax.config import Config, override
+from semail_jax.envs.tasks import get_task, runs_on_host
+from semail_jax.envs.tasks.base import suite_xml
+from semail_jax.presets import METHODS, make_config
 
 Measured = Iterator[tuple[str, Figures]]
 
@@ -18,6 +21,16 @@ def measure(section: str, config: Config, envs: Sequence[int]) -> Measured:
     """Yields each case's name and figures as it ends."""
     for size, figures in SECTIONS[section](config, envs):
         yield f"{section}/{size}", figures
+
+
+def usual_sections(config: Config) -> list[str]:
+    """All that apply to the task, but for `methods`, which compiles each one."""
+    left_out = {"methods"}
+    if runs_on_host(config.task):
+        left_out |= {"render", "dm_control"}
+    elif get_task(config.task).xml != suite_xml(config.task.partition("_")[0]):
+        left_out.add("dm_control")
+    return [section for section in SECTIONS if section not in left_out]
 
 
 def summary(cases: dict[str, Figures]) -> Figures:
@@ -42,6 +55,19 @@ def _update(config: Config, _: Sequence[int]) -> Measured:
 
 def _plain(config: Config, envs: Sequence[int]) -> Measured:
     return _update(override(config, update.PLAIN), envs)
+
+
+def _methods(config: Config, _: Sequence[int]) -> Measured:
+    for method, (family, _changes) in METHODS.items():
+        if not (family.acts_on_state and runs_on_host(config.task)):
+            own = make_config(config.task, method, config.preset)
+            yield method, _run(update.measure_update, own)
+
+
+def _env(config: Config, envs: Sequence[int]) -> Measured:
+    if runs_on_host(config.task):  # it steps environments in turn, so one count tells all
+        return _for_each_count(simulation.measure_host_steps, config, envs[:1])
+    return _for_each_count(simulation.measure_steps, config, envs)
 
 
 def _for_each_count(
@@ -75,7 +101,8 @@ def _start(config: Config, _: Sequence[int]) -> Measured:
 SECTIONS: dict[str, Callable[[Config, Sequence[int]], Measured]] = {
     "update": _update,
     "plain": _plain,
-    "env": functools.partial(_for_each_count, simulation.measure_steps),
+    "methods": _methods,
+    "env": _env,
     "dm_control": _dm_control,
     "render": functools.partial(_for_each_count, simulation.measure_rendering),
     "load": _load,

@@ -24,6 +24,7 @@ class Episode(NamedTuple):
     reward: np.ndarray | None = None  # float32 [rows]; for scores, never for learning
     terminal: bool = False  # the task ended, as opposed to its time
     action_repeat: int | None = None
+    observation: np.ndarray | None = None  # the simulator's state, for a policy that acts on it
 
 
 def write_episode(path: Path, episode: Episode) -> None:
@@ -38,6 +39,7 @@ def write_episode(path: Path, episode: Episode) -> None:
         "reward": episode.reward,
         "discount": discount,
         "action_repeat": repeat,
+        "simulator_state": episode.observation,
     }
     # An npz is a zip of npy files. NumPy's own writer cannot lower the compression effort.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -50,7 +52,8 @@ def write_episode(path: Path, episode: Episode) -> None:
 def read_episode(path: Path) -> Episode:
     """The inverse of `write_episode`. Files of other origin go through `load_demos`."""
     with naming_unreadable(path):
-        return as_episode(path, read_arrays(path, ("image", *BESIDE_IMAGE)))
+        arrays = read_arrays(path, ("image", "simulator_state", *BESIDE_IMAGE))
+        return as_episode(path, arrays)._replace(observation=arrays.get("simulator_state"))
 
 
 def read_arrays(path: Path, names: Iterable[str]) -> dict[str, np.ndarray]:

@@ -6,40 +6,48 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from semail_jax.data.episode import IMAGE_SIZE, Episode
+from semail_jax.data.margins import padded
 from semail_jax.keys import split_each
 
 
 class Windows(NamedTuple):
-    """All that a learner sees: no reward, state or segmentation."""
+    """All that a learner sees: no reward or segmentation, and no state but DisentanGAIL's own."""
 
     image: jax.Array  # uint8 [batch, time, height, width, 3]
     action: jax.Array  # [batch, time, action_dim]; action[t] produced image[t]
+    observation: jax.Array | None = None
 
 
 class Batch(NamedTuple):
     replay: Windows
     expert: Windows
     keys: jax.Array  # one a row, so that noise does not depend on how rows are split over devices
-    prior: Windows | None = None  # a non-expert in the expert's domain
+    priors: tuple[Windows, ...] = ()  # a non-expert in the expert's domain, then in the agent's
 
 
 class Replay(NamedTuple):
     image: jax.Array  # [slots, rows, height, width, 3]
     action: jax.Array
     length: jax.Array  # rows in use in each slot
+    observation: jax.Array | None = None
 
     @classmethod
     def empty(
-        cls, slots: tuple[int, ...], rows: int, action_dim: int, device: Any = None
+        cls,
+        slots: tuple[int, ...],
+        rows: int,
+        action_dim: int,
+        state_size: int = 0,
+        device: Any = None,
     ) -> "Replay":
         """`slots` has several axes for a stack of rings."""
         return cls(
             jnp.zeros((*slots, rows, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8, device=device),
             jnp.zeros((*slots, rows, action_dim), jnp.float32, device=device),
             jnp.zeros(slots, jnp.int32, device=device),
+            jnp.zeros((*slots, rows, state_size), device=device) if state_size else None,
         )
 
     @classmethod
@@ -52,10 +60,10 @@ class Replay(NamedTuple):
 
     def put(self, slot: tuple[int, ...], episode: Episode) -> "Replay":
         """Works in place: `self` is used up."""
-        padding = (0, self.action.shape[-2] - len(episode.image))
-        image = np.pad(episode.image, (padding, (0, 0), (0, 0), (0, 0)))
-        action = np.pad(episode.action, (padding, (0, 0)))
-        return _store(self, slot, (image, action, len(episode.image)))
+        observation = None if self.observation is None else episode.observation
+        pad = functools.partial(padded, rows=self.action.shape[-2] - len(episode.image))
+        image, action, observation = jax.tree.map(pad, (episode.image, episode.action, observation))
+        return _store(self, slot, (image, action, len(episode.image), observation))
 
     def window_counts(self, window: int) -> jax.Array:
         return jnp.maximum(self.length - window + 1, 0)
@@ -77,7 +85,8 @@ class Replay(NamedTuple):
             return jax.lax.dynamic_slice(field, corner, (1, window, *field.shape[2:]))[0]
 
         cut_all = jax.vmap(cut, (None, 0, 0))
-        return Windows(cut_all(self.image, slots, starts), cut_all(self.action, slots, starts))
+        fields = Windows(self.image, self.action, self.observation)
+        return jax.tree.map(lambda field: cut_all(field, slots, starts), fields)
 
 
 def sample_batch(
@@ -87,7 +96,7 @@ def sample_batch(
     window: int,
     demo_share: jax.Array | None,
     earliness: float = 1.0,
-    prior: Replay | None = None,
+    priors: Sequence[Replay] = (),
 ) -> Batch:
     """Each of a stack of rings gives an equal run of rows, or a demonstration by `demo_share`."""
     replay_keys, expert_keys, mixed_keys, coin_keys, noise_keys = split_each(keys, 5)
@@ -98,10 +107,11 @@ def sample_batch(
         from_demos = jax.vmap(jax.random.uniform)(coin_keys) < demo_share
         choose = functools.partial(jax.vmap(jnp.where), from_demos)
         windows = jax.tree.map(choose, sample(demos, mixed_keys), windows)
-    batch = Batch(windows, sample(demos, expert_keys), noise_keys)
-    return batch if prior is None else batch._replace(prior=sample(prior, mixed_keys))
+    # No method both mixes demonstrations into replay and has priors, so those keys are free.
+    non_experts = tuple(map(sample, priors, (mixed_keys, coin_keys)))
+    return Batch(windows, sample(demos, expert_keys), noise_keys, non_experts)
 
 
 @functools.partial(jax.jit, donate_argnums=0)
 def _store(replay: Replay, slot: tuple[int, ...], values: tuple) -> Replay:
-    return Replay(*(field.at[slot].set(value) for field, value in zip(replay, values, strict=True)))
+    return jax.tree.map(lambda field, value: field.at[slot].set(value), replay, Replay(*values))

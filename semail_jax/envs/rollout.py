@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from semail_jax.envs.env import EnvState, PixelEnv
+from semail_jax.envs.env import PixelEnv
 from semail_jax.keys import split_each
 
 
 class Step(NamedTuple):
     """One row of each episode in a batch, or with a time axis after the first, whole episodes."""
 
-    image: jax.Array
-    action: jax.Array  # it produced `image`, `reward` and `state`
-    reward: jax.Array
-    state: EnvState
+    image: Any  # arrays, on the device while playing and on the host afterwards
+    action: Any  # it produced `image`, `reward` and `state`
+    reward: Any
+    state: Any  # an `EnvState`, or from Gymnasium a `HostState`
 
 
 class Playing(NamedTuple):

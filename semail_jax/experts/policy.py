@@ -54,8 +54,3 @@ def load_expert(name: str) -> Expert | None:
     if (expert := Expert.load(path)).sizes != (task.observation_size, task.action_dim):
         raise UserError(f"{path} is not an expert for this task. {remedy}")
     return expert
-
-
-def require_expert(name: str) -> None:
-    if load_expert(name) is None:
-        raise UserError(f"{name} names no expert to record. Set its `expert`, or give --demos.")

@@ -1,6 +1,7 @@
 """Trains a state-based expert with SAC on the task's shaped reward."""
 
 import math
+import operator
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,7 +77,8 @@ def _candidates(task: Task, steps: int, seed: int) -> Iterator[Candidate]:
 
     @jax.jit
     def explore(actor: dict, observation: jax.Array, key: jax.Array, step: int) -> jax.Array:
-        return sac.sample(actor, observation, jax.random.fold_in(key, step))[0]
+        noise = jax.random.normal(jax.random.fold_in(key, step), (ENVS, task.action_dim))
+        return sac.sample(actor, observation, noise)[0]
 
     @jax.jit
     def learn(state: SacState, batch: Transition, key: jax.Array, step: int) -> SacState:
@@ -102,7 +104,7 @@ def _candidates(task: Task, steps: int, seed: int) -> Iterator[Candidate]:
 
         for step in range(ENVS * rollout // TRANSITIONS_PER_UPDATE):
             rows = random.integers(len(replay.reward), size=BATCH)
-            state = learn(state, Transition(*(field[rows] for field in replay)), learn_key, step)
+            state = learn(state, jax.tree.map(operator.itemgetter(rows), replay), learn_key, step)
 
         if done % ROUNDS_PER_EVALUATION == 0 or done == rounds:
             expert = Expert(jax.device_get(state.params["actor"]))

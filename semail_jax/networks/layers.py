@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
 
+from semail_jax.config import ModelConfig
+
 HUE_GAIN = 3.0
 MEAN_GAIN = 0.25
 
@@ -16,6 +18,16 @@ class Options(NamedTuple):
     # These two change speed and rounding only. Parameters and results stay in float32.
     dtype: DTypeLike = jnp.float32
     as_products: bool = False
+
+
+def image_options(config: ModelConfig) -> Options:
+    """Settles each "auto" by the kind of device."""
+    on_cpu = jax.default_backend() == "cpu"
+    precision = "float32" if on_cpu else "bfloat16"
+    return Options(
+        dtype=precision if config.precision == "auto" else config.precision,
+        as_products=on_cpu if config.convolutions == "auto" else config.convolutions == "products",
+    )
 
 
 class Encoded(NamedTuple):

@@ -105,8 +105,11 @@ METHODS: dict[str, dict[str, Any]] = {
     "semail_no_act": {"model.background_sees_actions": True},
     "semail_no_bor": {"model.background_only_weight": 0.0},
     "semail_no_exp_m": {"model.expert_data": "none"},
+    "semail_pseudo_reward": {
+        "model.background_sees_actions": True,
+        "model.pseudo_reward_weight": 100.0,
+    },
     "vmail": {"model.separated": False},
-    "bc": {},
 }
 
 BACKGROUND_ONLY_WEIGHTS = {
@@ -115,4 +118,15 @@ BACKGROUND_ONLY_WEIGHTS = {
     "cheetah_run": 2.0,
     "finger_spin": 1.5,
     "hopper_hop": 2.0,
+    "car_racing": 1.0,
+}
+
+CAR_RACING_STEPS = 500_000
+PUBLISHED_CAR_RACING = {
+    "behaviour.width": 200,
+    "behaviour.action_noise": 0.1,
+    "behaviour.horizon": 10,
+    "behaviour.critic": "imagined",
+    "behaviour.return_lambda": 0.95,
+    "train.updates_per_episode": 200,
 }

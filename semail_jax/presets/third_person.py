@@ -45,10 +45,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 METHODS: dict[str, dict[str, Any]] = {
     "gail": {},
-    "tpil": {"third_person.domain_weight": 0.2},
+    "tpil": {"third_person.domain_weight": 1.0, "third_person.reversal": 1.0},
     "tpil_id": {"third_person.difference": True},
     "tpil_id_vdb": {"third_person.difference": True, "third_person.bottleneck": True},
 }
+
+# With these the domain head wins between our two domains, and `tpil` learns little.
+PUBLISHED_DOMAIN_HEAD = {"third_person.domain_weight": 0.2, "third_person.reversal": 0.2}
 
 CYCLES = 100  # in a run, each with one step of the policy
 

@@ -1,4 +1,4 @@
-"""The one place where training meets the simulator."""
+"""Plays episodes in MJX."""
 
 import functools
 import logging
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import mujoco
 import numpy as np
 
@@ -18,7 +19,8 @@ from semail_jax.envs.env import make_env
 from semail_jax.envs.rollout import Playing, Step
 from semail_jax.errors import UserError
 from semail_jax.experts.policy import load_expert
-from semail_jax.keys import numbered_keys
+from semail_jax.keys import normal_each, numbered_keys
+from semail_jax.presets import family_of
 from semail_jax.training import devices
 from semail_jax.training.players import Player, Players
 
@@ -32,10 +34,14 @@ class Collector:
 
     def __init__(self, config: Config, agent: Agent | None = None) -> None:
         self.env = make_env(config.task, config.env, config.domain)
-        self.players = Players(self.env, load_expert(config.task), agent)
+        self._players, self._expert = Players(self.env.action_dim, agent), load_expert(config.task)
+        self.has_expert = self._expert is not None
+        self.silhouette = jax.jit(jax.vmap(jax.vmap(self.env.silhouette)))
+        self._acts_on_state = agent is not None and family_of(config.method).acts_on_state
+        self._observe = jax.jit(jax.vmap(jax.vmap(self.env.observe)))
         self._envs = devices.own_share(config.train.envs)  # spare episodes are dropped
         self._stretch = math.gcd(config.env.episode_steps, config.train.episode_steps)
-        memory = self.players.initial_memory(self._envs)
+        memory = self._players.initial_memory(self._envs)
         self._begin = devices.over_rows(functools.partial(rollout.begin, self.env, memory))
         self._continue = devices.over_rows(self._play_stretch)
 
@@ -71,8 +77,14 @@ class Collector:
 
     def episodes(self, played: Step) -> list[Episode]:
         repeat = self.env.config.action_repeat
-        rows = zip(*jax.device_get((played.image, played.action, played.reward)), strict=True)
-        return [Episode(image, action, reward, False, repeat) for image, action, reward in rows]
+        fields = jax.device_get((played.image, played.action, played.reward))
+        states: Any = [None] * len(played.image)
+        if self._acts_on_state:
+            states = np.asarray(self._observe(played.state))
+        return [
+            Episode(image, action, reward, False, repeat, state)
+            for image, action, reward, state in zip(*fields, states, strict=True)
+        ]
 
     def _play(
         self,
@@ -97,9 +109,19 @@ class Collector:
     def _play_stretch(
         self, player: jax.Array, state: Any, playing: Playing, background: jax.Array | None
     ) -> tuple[Playing, Step]:
-        policy = functools.partial(self.players.act, player, state)
+        policy = functools.partial(self._choose, player, state)
         steps = self._stretch // self.env.config.action_repeat
         return rollout.play(self.env, policy, playing, background, steps)
+
+    def _choose(
+        self, player: jax.Array, state: Any, memory: Any, step: Step, keys: jax.Array
+    ) -> tuple[Any, jax.Array]:
+        observed, shown = jax.vmap(self.env.observe)(step.state), None
+        if self._expert is not None:
+            noise = self.env.task.expert_noise * normal_each(keys, self.env.action_dim)
+            shown = jnp.clip(self._expert(observed) + noise, -1, 1)
+        seen = observed if self._acts_on_state else step.image
+        return self._players.act(player, state, memory, seen, step.action, shown, keys)
 
 
 def _diverged(played: Step) -> np.ndarray:

@@ -19,10 +19,10 @@ from semail_jax.training.players import Player
 
 
 class DmControlCollector(Collector):
-    def __init__(self, config: Config, agent: Agent) -> None:
+    def __init__(self, config: Config, agent: Agent | None) -> None:
         super().__init__(config, agent)
         self._task = config.task
-        self._act = jax.jit(self.players.act)
+        self._act = jax.jit(self._choose)
 
     def _play(
         self,
@@ -47,7 +47,7 @@ class DmControlCollector(Collector):
         key: jax.Array,
         steps: int,
     ) -> Step:
-        memory = self.players.initial_memory(1)
+        memory = self._players.initial_memory(1)
         reset_key, *keys = jax.random.split(key, 1 + steps // self.env.config.action_repeat)
         seed, first_frame = jax.random.randint(reset_key, (2,), 0, 2**30).tolist()
 

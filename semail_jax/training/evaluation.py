@@ -9,8 +9,8 @@ from semail_jax.agents.base import Agent, Separating, Separation
 from semail_jax.data.replay import Windows
 from semail_jax.envs.rollout import Step
 from semail_jax.keys import Stream, numbered_keys, stream_key
-from semail_jax.training.collector import Collector
 from semail_jax.training.players import Player
+from semail_jax.training.simulators import AnyCollector
 
 MASK_WINDOWS = 32  # spread over the episodes, and over time
 
@@ -31,14 +31,13 @@ class Evaluator:
     """The agent, the expert and the random policy all start from the same states."""
 
     def __init__(
-        self, collector: Collector, agent: Agent, window: int, episodes: int, seed: int
+        self, collector: AnyCollector, agent: Agent, window: int, episodes: int, seed: int
     ) -> None:
         self._collector = collector
         self._window = window
         self._episodes = range(episodes)
         self._key = stream_key(seed, Stream.EVALUATION)
         self._separate = jax.jit(agent.separate) if isinstance(agent, Separating) else None
-        self._silhouette = jax.jit(jax.vmap(jax.vmap(collector.env.silhouette)))
         self._references: dict[Player, float] = {}
 
     def __call__(self, state: Any, background: np.ndarray | None) -> Evaluation:
@@ -46,7 +45,7 @@ class Evaluator:
             return self._collector.collect(player, state, background, self._key, self._episodes)
 
         if not self._references:
-            for player in [Player.RANDOM] + [Player.EXPERT] * bool(self._collector.players.expert):
+            for player in [Player.RANDOM] + [Player.EXPERT] * self._collector.has_expert:
                 self._references[player] = float(play(player).reward.sum(1).mean())
         expert, random = self._references.get(Player.EXPERT), self._references[Player.RANDOM]
         played = play(Player.AGENT)
@@ -70,9 +69,9 @@ class Evaluator:
         cut, keys = self._windows(played), numbered_keys(self._key, range(MASK_WINDOWS))
         separation = jax.device_get(self._separate(state, Windows(cut.image, cut.action), keys))
         shown = jax.tree.map(lambda field: field[:, separation.times], cut)
-        iou = None
-        if separation.mask is not None:
-            iou = mask_iou(separation.mask[..., 0], *jax.device_get(self._silhouette(shown.state)))
+        iou, silhouette = None, self._collector.silhouette
+        if separation.mask is not None and silhouette is not None:
+            iou = mask_iou(separation.mask[..., 0], *jax.device_get(silhouette(shown.state)))
         return Separated(shown.image, separation, iou)
 
     def _windows(self, played: Step) -> Step:

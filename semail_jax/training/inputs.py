@@ -11,10 +11,11 @@ from semail_jax.data.demos import load_demos, require_usable
 from semail_jax.data.episode import Episode
 from semail_jax.data.footage import is_video, load_footage
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.envs.tasks import get_task
+from semail_jax.envs.registry import any_task, host_task
+from semail_jax.envs.tasks import runs_on_host
 from semail_jax.errors import UserError
-from semail_jax.experts.policy import load_expert, require_expert
-from semail_jax.presets import is_third_person, make_config
+from semail_jax.experts.policy import load_expert
+from semail_jax.presets import Family, family_of, make_config
 
 
 class Inputs(NamedTuple):
@@ -35,8 +36,18 @@ class Inputs(NamedTuple):
         }
 
 
-def needs_prior(config: Config) -> bool:
-    return is_third_person(config.method) and config.third_person.domain_weight > 0
+def prior_count(config: Config) -> int:
+    """How many of `Batch.priors` the method learns from."""
+    family = family_of(config.method)
+    if family is Family.DISENTANGAIL:
+        return 2
+    return int(family is Family.THIRD_PERSON and config.third_person.domain_weight > 0)
+
+
+def require_expert(task: str) -> None:
+    if not _has_expert(task):
+        remedy = "Give --demos" if runs_on_host(task) else "Set its `expert`, or give --demos"
+        raise UserError(f"{task} names no expert to record. {remedy}.")
 
 
 def load_inputs(config: Config) -> Inputs:
@@ -44,7 +55,7 @@ def load_inputs(config: Config) -> Inputs:
     background = load_background(config.videos, config.env.grey_video)
     prior = None if config.prior_demos is None else _episodes(config, config.prior_demos)
     if config.demos is not None:
-        load_expert(config.task)  # it is the reference, so a bad one must fail now
+        _has_expert(config.task)  # it is the reference, so a bad one must fail now
         return Inputs(background, None, _episodes(config, config.demos), prior)
     require_expert(config.task)
     if config.demo_videos is None:
@@ -53,8 +64,12 @@ def load_inputs(config: Config) -> Inputs:
     return Inputs(background, behind_expert, None, prior)
 
 
+def _has_expert(task: str) -> bool:
+    return host_task(task).has_expert if runs_on_host(task) else load_expert(task) is not None
+
+
 def _require_sources_agree(config: Config) -> None:
-    if config.prior_demos is not None and not needs_prior(config):
+    if config.prior_demos is not None and not prior_count(config):
         raise UserError(f"{config.method} does not use --prior_demos.")
     if config.demos is None:
         if config.demo_camera is not None:
@@ -64,7 +79,7 @@ def _require_sources_agree(config: Config) -> None:
     for name in ("demo_videos", "demo_domain"):
         if getattr(config, name) != getattr(usual, name):
             raise UserError(f"--{name} cannot apply to --demos, which are already recorded.")
-    if needs_prior(config) and config.prior_demos is None:
+    if prior_count(config) and config.prior_demos is None:
         raise UserError(
             f"{config.method} needs --prior_demos beside --demos: a non-expert, filmed in the "
             "same way. tpil_id_vdb does without."
@@ -72,8 +87,8 @@ def _require_sources_agree(config: Config) -> None:
 
 
 def _episodes(config: Config, path: str) -> list[Episode]:
-    action_dim = get_task(config.task).action_dim
-    if is_third_person(config.method):
+    action_dim = any_task(config.task).action_dim
+    if not family_of(config.method).needs_actions:
         demos = load_footage(path, config.demo_camera, action_dim)
     elif is_video(path):
         raise UserError(

@@ -1,5 +1,6 @@
 """Compiles an agent's update: several steps a call, on all devices, sampling on device."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -26,17 +27,22 @@ class Learner:
         return devices.replicate(init(stream_key(self._config.seed, Stream.INIT)))
 
     def update(
-        self, state: Any, replay: Replay, demos: Replay, numbers: range, prior: Replay | None = None
+        self,
+        state: Any,
+        replay: Replay,
+        demos: Replay,
+        numbers: range,
+        priors: Sequence[Replay] = (),
     ) -> tuple[Any, Metrics]:
         """Makes the updates with these numbers in one call, using up `state`.
 
         `replay` is [local devices, rings, slots, ...]. Each metric has one value an update.
         """
-        common = demos, prior, np.int32(self._config.seed), np.array(numbers, np.int32)
+        common = demos, priors, np.int32(self._config.seed), np.array(numbers, np.int32)
         return self._compiled(state, replay, common)
 
     def _updates(self, state: Any, rings: Replay, common: tuple) -> tuple[Any, Metrics]:
-        demos, prior, seed, numbers = common
+        demos, priors, seed, numbers = common
         train, key = self._config.train, stream_key(seed, Stream.UPDATE)
         demo_share = None
         if self._agent.demos_in_replay:
@@ -47,7 +53,7 @@ class Learner:
         def step(state: Any, number: jax.Array) -> tuple[Any, Metrics]:
             keys = devices.own_rows(jax.random.split(jax.random.fold_in(key, number), train.batch))
             batch = sample_batch(
-                rings, demos, keys, train.window, demo_share, train.earliness, prior
+                rings, demos, keys, train.window, demo_share, train.earliness, priors
             )
             return self._agent.update(state, batch)
 

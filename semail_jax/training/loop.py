@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from semail_jax.config import Config
 from semail_jax.envs.env import make_env
+from semail_jax.envs.tasks import runs_on_host
 from semail_jax.errors import UserError
-from semail_jax.presets import is_third_person
+from semail_jax.presets import Family, family_of
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.inputs import load_inputs
@@ -107,12 +108,13 @@ def train(
 
 def _require_fits(config: Config) -> None:
     shared = ["envs", "batch"]
-    if is_third_person(config.method):
+    if family_of(config.method) is Family.THIRD_PERSON:
         shared += ["prefill_episodes", "episodes_per_cycle"]
     for name in shared:
         devices.require_divisible(f"train.{name}", getattr(config.train, name))
-    env = make_env(config.task)  # refuses what it cannot simulate or draw
-    ShardedReplay(config, env.action_dim).require_room()
+    if not runs_on_host(config.task):
+        make_env(config.task)  # refuses what it cannot simulate or draw
+    ShardedReplay(config).require_room()
 
 
 def _progress_bar(done: int, steps: int, shown: bool) -> tqdm:

@@ -15,11 +15,11 @@ from semail_jax.envs.rollout import Step
 from semail_jax.errors import UserError
 from semail_jax.keys import Stream, numbered_keys, stream_key
 from semail_jax.training import checkpoints
-from semail_jax.training.collector import Collector
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.learner import Learner
 from semail_jax.training.players import Player
 from semail_jax.training.run_folder import RunFolder
+from semail_jax.training.simulators import make_collector
 
 EPISODES = 4
 
@@ -33,7 +33,7 @@ def draw_pictures(logdir: str | Path) -> dict[str, str]:
         raise UserError(f"The pictures show a world model, and {config.method} has none.")
     state, _ = checkpoints.restore_trained(folder, agent)
     few = dataclasses.replace(config, train=dataclasses.replace(config.train, envs=EPISODES))
-    collector, background = Collector(few, agent), folder.read_background()
+    collector, background = make_collector(few, agent), folder.read_background()
     key, numbers = stream_key(config.seed, Stream.EVALUATION), range(EPISODES)
     keys = numbered_keys(key, numbers)
 
@@ -47,7 +47,7 @@ def draw_pictures(logdir: str | Path) -> dict[str, str]:
         "initial agent": play(Player.EXPLORING_AGENT, Learner(agent, config).initial_state()),
         "final agent": _windows(evaluation.played),
     }
-    if collector.players.expert:
+    if collector.has_expert:
         seen["expert"] = play(Player.EXPERT, state)
     inspector = Inspector(agent)
     latents, imagine = jax.jit(inspector.latents), jax.jit(inspector.imagine)

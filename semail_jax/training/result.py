@@ -7,15 +7,12 @@ from typing import Any
 from semail_jax.agents import make_agent
 from semail_jax.config import Config, override
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.errors import require_choice
+from semail_jax.presets.consistency import require_consistent
 from semail_jax.training import checkpoints
 from semail_jax.training.checkpoints import Progress
-from semail_jax.training.collector import Collector
-from semail_jax.training.dm_control_collector import DmControlCollector
 from semail_jax.training.evaluation import Evaluator
 from semail_jax.training.run_folder import RunFolder
-
-SIMULATORS = {"mjx": Collector, "dm_control": DmControlCollector}
+from semail_jax.training.simulators import make_collector
 
 
 def run_result(
@@ -51,11 +48,11 @@ def evaluate(
     Whatever is left out is the run's own, so that the defaults reproduce `result.json`.
     """
     started = time.monotonic()
-    require_choice("simulator", simulator, SIMULATORS)
     folder = RunFolder(logdir)
     config = folder.read_config()
-    given = {"train.evaluation_episodes": episodes, "seed": seed}
+    given = {"train.evaluation_episodes": episodes, "seed": seed, "videos": videos}
     asked = override(config, {name: value for name, value in given.items() if value is not None})
+    require_consistent(asked)
     background = (
         folder.read_background()
         if videos is None
@@ -63,8 +60,8 @@ def evaluate(
     )
 
     agent = make_agent(config)
+    collector = make_collector(config, agent, simulator)
     state, progress = checkpoints.restore_trained(folder, agent)
-    collector = SIMULATORS[simulator](config, agent)
     evaluator = Evaluator(
         collector, agent, config.train.window, asked.train.evaluation_episodes, asked.seed
     )

@@ -13,13 +13,17 @@ import jax
 
 from semail_jax.config import Config
 from semail_jax.data.episode import IMAGE_SIZE, Episode
+from semail_jax.data.margins import Margins
 from semail_jax.data.replay import Replay
+from semail_jax.envs.registry import any_task
+from semail_jax.envs.tasks import get_task, runs_on_host
 from semail_jax.errors import UserError
+from semail_jax.presets.families import STACKED_FRAMES, Family, family_of
 from semail_jax.training import devices
 
 
 class ShardedReplay:
-    def __init__(self, config: Config, action_dim: int) -> None:
+    def __init__(self, config: Config) -> None:
         train = config.train
         self.rings = math.gcd(train.batch, train.envs)  # every allowed device count divides it
         self._slots = -(-train.replay_episodes // self.rings)
@@ -28,9 +32,16 @@ class ShardedReplay:
             train.prefill_episodes, train.episodes_per_cycle
         )
         self._rings_per_device = self.rings // jax.device_count()
-        rows = train.episode_steps // config.env.action_repeat + 1
+        family = family_of(config.method)
+        self.margins = Margins(
+            before=STACKED_FRAMES - 1 if family.stacks_frames else 0,
+            after_termination=train.window if runs_on_host(config.task) else 0,  # MJX never ends
+        )
+        rows = train.episode_steps // config.env.action_repeat + 1 + sum(self.margins)
+        state_size = get_task(config.task).observation_size if family is Family.DISENTANGAIL else 0
+        action_dim = any_task(config.task).action_dim
         self.bytes_per_device = self._rings_per_device * self._slots * rows * IMAGE_SIZE**2 * 3
-        self._shape = ((1, self._rings_per_device, self._slots), rows, action_dim)
+        self._shape = ((1, self._rings_per_device, self._slots), rows, action_dim, state_size)
         self._parts: dict[int, Replay] = {}
 
     def require_room(self) -> None:
@@ -53,7 +64,7 @@ class ShardedReplay:
     def add(self, number: int, episode: Episode) -> None:
         """Stores the `number`-th episode over the oldest in its ring."""
         device, ring, slot = self._place(number)
-        self._parts[device] = self._parts[device].put((0, ring, slot), episode)
+        self._parts[device] = self._parts[device].put((0, ring, slot), self.margins.around(episode))
 
     @property
     def arrays(self) -> Replay:

@@ -14,19 +14,18 @@ from semail_jax.agents.base import Metrics, OnPolicy
 from semail_jax.config import Config
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
-from semail_jax.envs.rollout import Step
 from semail_jax.errors import UserError
 from semail_jax.keys import Stream, stream_key
 from semail_jax.training import checkpoints, devices
 from semail_jax.training.checkpoints import Progress
-from semail_jax.training.collector import Collector
-from semail_jax.training.inputs import Inputs, needs_prior
+from semail_jax.training.inputs import Inputs
 from semail_jax.training.learner import Learner
 from semail_jax.training.players import Player
-from semail_jax.training.recording import demo_collector, record
+from semail_jax.training.recording import demonstrations
 from semail_jax.training.reinforcer import Reinforcer
 from semail_jax.training.run_folder import RunFolder
 from semail_jax.training.shards import ShardedReplay
+from semail_jax.training.simulators import make_collector
 
 WRITERS = 4
 
@@ -39,18 +38,19 @@ class Trainer:
     def __init__(self, config: Config, inputs: Inputs, folder: RunFolder) -> None:
         self._config, self._inputs, self._folder = config, inputs, folder
         self.agent = make_agent(config)
-        self.collector = Collector(config, self.agent)
+        self.collector = make_collector(config, self.agent)
         self._learner = Learner(self.agent, config)
         self.state: Any
         restored = checkpoints.restore(folder, self.agent)
         self.state, self.progress = restored or (self._learner.initial_state(), Progress())
 
-        self._reinforcer = None
-        if isinstance(self.agent, OnPolicy):
-            self._reinforcer = Reinforcer(self.agent, self.collector.env)
+        self._reinforcer = Reinforcer(self.agent) if isinstance(self.agent, OnPolicy) else None
 
-        self._demos, self._prior = self._demonstrations()
-        self._replay = replay = ShardedReplay(config, self.collector.env.action_dim).allocate()
+        self._replay = replay = ShardedReplay(config).allocate()
+        self._demos, *self._priors = (
+            devices.replicate(Replay.of([replay.margins.around(one) for one in episodes]))
+            for episodes in demonstrations(config, inputs, self.collector, self.state)
+        )
         size = replay.bytes_per_device / 1e9
         logger.info("Replay holds %d episodes in %.2f GB a device.", replay.capacity, size)
         if self.progress.episodes and replay.outlasts_a_cycle:
@@ -62,17 +62,17 @@ class Trainer:
         player, count = Player.EXPLORING_AGENT, train.episodes_per_cycle
         if not before.cycles:
             player, count = Player.RANDOM, train.prefill_episodes
+
+        started = time.monotonic()
+        numbers = self._replay.own(range(before.episodes, before.episodes + count))
+        episodes = self._practise(player, numbers)
+        actions = int(devices.from_each_host(sum(len(one.image) - 1 for one in episodes)).sum())
         self.progress = after = Progress(
             before.cycles + 1,
             before.episodes + count,
-            before.env_steps + count * train.episode_steps,
+            before.env_steps + actions * self._config.env.action_repeat,
             before.updates + count * train.updates_per_episode,
         )
-
-        started = time.monotonic()
-        numbers = self._replay.own(range(before.episodes, after.episodes))
-        played = self._practise(player, numbers)
-        episodes = self.collector.episodes(played) if played else []
         with ThreadPoolExecutor(WRITERS) as pool:  # compressing goes on behind the updates
             kept = numbers if self._replay.outlasts_a_cycle else []
             written = pool.map(self._folder.write_episode, kept, episodes)
@@ -88,10 +88,10 @@ class Trainer:
             steps_per_update = (after.env_steps - before.env_steps) / len(updates)
             metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
             list(written)  # raises what the writers did
-        if self._reinforcer and played:
-            self.state, more = self._reinforcer(self.state, played, player == Player.RANDOM)
+        if self._reinforcer:
+            self.state, more = self._reinforcer(self.state, episodes, player == Player.RANDOM)
             metrics |= more
-        rewards = float(np.array([episode.reward for episode in episodes]).sum())
+        rewards = sum(float(np.sum(one.reward)) for one in episodes if one.reward is not None)
         return {
             "updates": after.updates,
             "train/return": float(devices.from_each_host(rewards).sum()) / count,
@@ -105,26 +105,13 @@ class Trainer:
         for number in self._replay.own(numbers):
             self._replay.add(number, self._folder.read_episode(number % self.progress.episodes))
 
-    def _demonstrations(self) -> tuple[Replay, Replay | None]:
-        """The expert's episodes and, for a method that needs them, a non-expert's."""
-        config, inputs = self._config, self._inputs
-        collector = demo_collector(config, self.collector)
-
-        def on_device(given: list[Episode] | None, player: Player) -> Replay:
-            episodes = given or record(
-                config, collector, player, inputs.demo_background, self.state
-            )
-            return devices.replicate(Replay.of(episodes))
-
-        demos = on_device(inputs.demos, Player.EXPERT)
-        return demos, on_device(inputs.prior, Player.RANDOM) if needs_prior(config) else None
-
-    def _practise(self, player: Player, numbers: Sequence[int]) -> Step | None:
+    def _practise(self, player: Player, numbers: Sequence[int]) -> list[Episode]:
         if not numbers:  # more hosts than episodes
-            return None
+            return []
         background, steps = self._inputs.background, self._config.train.episode_steps
         key = stream_key(self._config.seed, Stream.COLLECTION)
-        return self.collector.collect(player, self.state, background, key, numbers, steps)
+        played = self.collector.collect(player, self.state, background, key, numbers, steps)
+        return self.collector.episodes(played)
 
     def _learn(self, updates: range, on_call: Callable[[int], object]) -> dict[str, float]:
         per_call = self._config.train.updates_per_call
@@ -132,7 +119,7 @@ class Trainer:
         for first in range(0, len(updates), per_call):
             numbers = updates[first : first + per_call]
             self.state, metrics = self._learner.update(
-                self.state, self._replay.arrays, self._demos, numbers, self._prior
+                self.state, self._replay.arrays, self._demos, numbers, self._priors
             )
             jax.block_until_ready(calls[-1:])  # one call stays queued, and the progress bar honest
             calls.append(metrics)

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from semail_jax.agents.adversarial import discriminator_loss
 from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.behaviour import Behaviour
 from semail_jax.config import BehaviourConfig, Config
@@ -36,7 +37,7 @@ def test_equation_4():
 def test_equation_7():
     expert, policy = jnp.log(jnp.array([4.0, 1.0])), jnp.log(jnp.array([1 / 3]))
     expected = -(math.log(0.8) + math.log(0.5)) / 2 - math.log(1 - 0.25)
-    assert losses.discriminator_loss(expert, policy) == pytest.approx(expected)
+    assert discriminator_loss(expert, policy) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semail_jax import make_config
+from semail_jax.agents.adversarial import reverse_gradient
 from semail_jax.agents.base import DEVICES
 from semail_jax.agents.third_person import losses
 from semail_jax.agents.third_person.discriminator import Discriminator
@@ -29,7 +30,7 @@ def test_a_still_background_cancels_and_nothing_wraps_around(before, after):
 
 
 def test_gradient_reversal_keeps_the_value_and_turns_the_gradient():
-    value, gradient = jax.value_and_grad(lambda x: 3 * losses.reverse_gradient(x, 0.2))(2.0)
+    value, gradient = jax.value_and_grad(lambda x: 3 * reverse_gradient(x, 0.2))(2.0)
     assert (value, gradient) == pytest.approx((6, -0.6))
 
 

@@ -13,7 +13,7 @@ from semail_jax.agents import make_agent
 from semail_jax.benchmark.update import PLAIN
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
-from semail_jax.presets import PRESETS
+from semail_jax.presets.semail import PRESETS
 from semail_jax.training.learner import Learner
 
 # The paper's networks and losses at the smoke preset's sizes, with its optional critic.

@@ -9,13 +9,13 @@ from semail_jax.training.shards import ShardedReplay
 
 def sharded(**settings):
     settings = {"train.batch": 4, "train.envs": 8, "train.replay_episodes": 8} | settings
-    return ShardedReplay(make_config("cheetah_run", preset="smoke", settings=settings), 1)
+    return ShardedReplay(make_config("cheetah_run", preset="smoke", settings=settings))
 
 
 def test_each_device_holds_only_the_newest_episodes_of_its_own_rings():
     replay = sharded().allocate()
     for number in range(30):
-        replay.add(number, Episode(np.zeros((3, 64, 64, 3), np.uint8), np.full((3, 1), number)))
+        replay.add(number, Episode(np.zeros((3, 64, 64, 3), np.uint8), np.full((3, 6), number)))
 
     shards = replay.arrays.action.addressable_shards
     assert [shard.device for shard in shards] == jax.local_devices()

@@ -78,7 +78,7 @@ class ThirdPersonAgent:
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
         """One step of the discriminator, on the first and last frame of each window."""
         config = self.config.third_person
-        groups = map(_ends, (batch.replay, batch.expert, batch.prior))
+        groups = _ends(batch.replay), _ends(batch.expert), next(map(_ends, batch.priors), None)
         loss = functools.partial(self.discriminator.apply, method="loss")
         gradient, metrics = jax.grad(loss, has_aux=True)(
             state.discriminator, *groups, state.beta, batch.keys
@@ -124,5 +124,5 @@ def _normalised(state: LearnerState, observations: jax.Array) -> jax.Array:
     return jnp.clip(scaled, -OBSERVATION_LIMIT, OBSERVATION_LIMIT)
 
 
-def _ends(windows: Windows | None) -> Pair | None:
-    return None if windows is None else (windows.image[:, 0], windows.image[:, -1])
+def _ends(windows: Windows) -> Pair:
+    return windows.image[:, 0], windows.image[:, -1]

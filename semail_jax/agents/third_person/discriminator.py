@@ -4,9 +4,9 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+from semail_jax.agents.adversarial import discriminator_loss, reverse_gradient, verdicts
 from semail_jax.agents.base import Metrics
 from semail_jax.agents.third_person import losses
-from semail_jax.agents.world_model.losses import discriminator_loss
 from semail_jax.config import ThirdPersonConfig
 from semail_jax.keys import normal_each
 from semail_jax.networks import patch, pooled
@@ -45,14 +45,10 @@ class Discriminator(nn.Module):
         noise = normal_each(keys, len(groups), config.code_size).swapaxes(0, 1)
         logits = self._logits(features, noise)
         total = discriminator_loss(logits[1], logits[::2])
-        metrics = {
-            "discriminator_loss": total,
-            "expert_probability": nn.sigmoid(logits[1]).mean(),
-            "policy_probability": nn.sigmoid(logits[0]).mean(),
-        }
+        metrics = {"discriminator_loss": total} | verdicts(logits[1], logits[0])
         if config.domain_weight:
             first_frames = features[..., : config.width]
-            domains = self.domain_head(losses.reverse_gradient(first_frames, config.reversal))
+            domains = self.domain_head(reverse_gradient(first_frames, config.reversal))
             metrics["domain_loss"] = discriminator_loss(domains[1:], domains[0])
             total += config.domain_weight * metrics["domain_loss"]
         if config.bottleneck:

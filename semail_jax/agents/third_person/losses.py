@@ -11,12 +11,6 @@ def image_difference(earlier: jax.Array, later: jax.Array) -> jax.Array:
     return (later.astype(jnp.float32) - earlier.astype(jnp.float32)) / 255
 
 
-def reverse_gradient(features: jax.Array, scale: float) -> jax.Array:
-    """The identity, whose gradient is multiplied by -scale."""
-    frozen = jax.lax.stop_gradient(features)
-    return frozen - scale * (features - frozen)
-
-
 def bottleneck_kl(code: Gaussian) -> jax.Array:
     """E[KL[Enc(z | x) || N(0, I)]], which bounds I(x, z) from above."""
     terms = jnp.square(code.mean) + jnp.square(code.std) - 2 * jnp.log(code.std) - 1

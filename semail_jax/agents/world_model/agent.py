@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from semail_jax.agents.base import DEVICES, Metrics, Params, Separation
+from semail_jax.agents.base import DEVICES, Metrics, Params, Separation, on_one_device
 from semail_jax.agents.descent import clipped_adam, descend
 from semail_jax.agents.world_model.behaviour import Behaviour
 from semail_jax.agents.world_model.critics import ImaginedCritic, ReplayedCritic
@@ -57,14 +57,11 @@ class WorldModelAgent:
             jnp.zeros((1, train.window, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
             jnp.zeros((1, train.window, self.action_dim)),
         )
-        init_model = jax.vmap(
-            lambda: self.model.init(model_key, blank, key[None], method="loss"),
-            axis_name=DEVICES,
-            axis_size=1,
-            out_axes=None,
+        model = on_one_device(
+            lambda: self.model.init(model_key, blank, key[None], _no_reward, method="loss")
         )
         example = Trace(self.initial_memory(1).features, blank.action[:, 0])
-        params = {"model": init_model()} | self.behaviour.init(behaviour_key, example)
+        params = {"model": model} | self.behaviour.init(behaviour_key, example)
         params |= self.critic.init(critic_key, example)
         optimisers = {name: self._optimiser(name).init(part) for name, part in params.items()}
 
@@ -99,7 +96,7 @@ class WorldModelAgent:
     def update(self, state: LearnerState, batch: Batch) -> tuple[LearnerState, Metrics]:
         """The heads learn from the model as it was when it inferred their states."""
         model_keys, behaviour_keys = split_each(batch.keys, 2)
-        gradient, traces, metrics = self._model_gradient(state.params["model"], batch, model_keys)
+        gradient, traces, metrics = self._model_gradient(state.params, batch, model_keys)
         if state.recent:
             state, behaviour_metrics = self._imitate_from_recent(state, traces, behaviour_keys)
         else:
@@ -112,17 +109,21 @@ class WorldModelAgent:
         return self.run_model(state.params["model"], "separate", windows, keys)
 
     def _model_gradient(
-        self, model: Params, batch: Batch, keys: jax.Array
+        self, params: dict[str, Params], batch: Batch, keys: jax.Array
     ) -> tuple[Params, tuple[Trace, Trace], Metrics]:
         """Also returns the task posteriors of the replay windows and of the expert's."""
         replay, shown = zip((batch.replay, batch.expert), split_each(keys, 2), strict=True)
-        differentiate = jax.grad(self.run_model, has_aux=True)
+        model, differentiate = params["model"], jax.grad(self.run_model, has_aux=True)
+
+        def judge(trace: Trace) -> jax.Array:
+            return jax.nn.sigmoid(self.behaviour.logits(params["discriminator"], trace))
+
         if self.config.model.expert_data == "half":
             both = jax.tree.map(_joined, replay, shown)
-            gradient, (states, metrics) = differentiate(model, "loss", *both)
+            gradient, (states, metrics) = differentiate(model, "loss", *both, judge)
             replayed, expert = jnp.split(states.features, 2, axis=1)
         else:
-            gradient, (states, metrics) = differentiate(model, "loss", *replay)
+            gradient, (states, metrics) = differentiate(model, "loss", *replay, judge)
             replayed = states.features
             expert = self.run_model(model, "task_states", *shown).features
         traces = Trace.of(replayed, batch.replay.action), Trace.of(expert, batch.expert.action)
@@ -200,6 +201,10 @@ class WorldModelAgent:
 
     def run_model(self, params: Params, method: str, *inputs: Any) -> Any:
         return self.model.apply(params, *inputs, method=method)
+
+
+def _no_reward(trace: Trace) -> jax.Array:
+    return jnp.zeros(trace.actions.shape[:2])
 
 
 def _joined(first: jax.Array, second: jax.Array) -> jax.Array:

@@ -1,12 +1,14 @@
 """Adversarial imitation in the task model's imagination: the actor and the discriminator."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import optax
 
+from semail_jax.agents import adversarial
 from semail_jax.agents.base import DEVICES, Metrics, Params
 from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.trace import Trace
@@ -36,7 +38,9 @@ class Behaviour:
 
     @property
     def discriminator(self) -> MLP:
-        return MLP(1, self.config.behaviour.width, self.config.behaviour.discriminator_layers)
+        own = self.config.behaviour
+        # With no parent, it can also judge from within the world model's loss.
+        return MLP(1, own.width, own.discriminator_layers, parent=None)
 
     def init(self, key: jax.Array, example: Trace) -> dict[str, Params]:
         actor_key, discriminator_key = jax.random.split(key)
@@ -92,22 +96,18 @@ class Behaviour:
         expert_logits, policy_logits = (
             self._logits(discriminator, side) for side in (shown, played)
         )
-        loss = losses.discriminator_loss(expert_logits, policy_logits)
+        loss = adversarial.discriminator_loss(expert_logits, policy_logits)
         penalty = self.gradient_penalty(discriminator, _interpolate(shown, played, keys))
-        metrics = {
-            "discriminator_loss": loss,
-            "gradient_penalty": penalty,
-            "expert_probability": jax.nn.sigmoid(expert_logits).mean(),
-            "policy_probability": jax.nn.sigmoid(policy_logits).mean(),
-        }
+        metrics = {"discriminator_loss": loss, "gradient_penalty": penalty}
+        metrics |= adversarial.verdicts(expert_logits, policy_logits)
         return loss + self.config.behaviour.penalty_weight * penalty, metrics
 
     def gradient_penalty(self, discriminator: Params, judged: jax.Array) -> jax.Array:
         if self.config.behaviour.penalty == "weights":  # as in the authors' code
             gradient = jax.grad(lambda params: self._logits(params, judged).mean())(discriminator)
             return jnp.square(optax.tree.norm(jax.lax.pmean(gradient, DEVICES)) - 1)
-        gradient = jax.grad(lambda inputs: self._logits(discriminator, inputs).sum())(judged)
-        return jnp.square(gradient).sum(-1).mean()
+        logits = functools.partial(self._logits, discriminator)
+        return adversarial.squared_slopes(logits, judged).mean()
 
     def _judged(self, trace: Trace) -> jax.Array:
         return jnp.concatenate(trace, -1) if self.config.behaviour.judge_actions else trace.features

@@ -53,11 +53,6 @@ def focus_loss(responses: jax.Array) -> jax.Array:
     return (responses.mean(-1) * jax.lax.rsqrt(jnp.square(responses).mean(-1) + 1e-8)).mean()
 
 
-def discriminator_loss(expert_logits: jax.Array, policy_logits: jax.Array) -> jax.Array:
-    """Equation 7: E_expert[-log D(z+, a)] + E_policy[-log(1 - D(z+, a))]."""
-    return jax.nn.softplus(-expert_logits).mean() + jax.nn.softplus(policy_logits).mean()
-
-
 REWARDS = {
     "probability": jax.nn.sigmoid,  # the authors' code
     "log_probability": jax.nn.log_sigmoid,  # the paper's text

@@ -1,33 +1,26 @@
 """The separated world model: a task branch, a background branch, and their decoders."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+from semail_jax.agents.adversarial import reverse_gradient
 from semail_jax.agents.base import DEVICES, Metrics, Separation
 from semail_jax.agents.world_model import losses
+from semail_jax.agents.world_model.trace import Trace
 from semail_jax.config import ModelConfig
 from semail_jax.data.replay import Windows
 from semail_jax.keys import normal_each, split_each
 from semail_jax.networks import conv, patch
-from semail_jax.networks.layers import Options
+from semail_jax.networks.layers import image_options
 from semail_jax.networks.mlp import MLP, on_rows
 from semail_jax.networks.rssm import RSSM, Filtered, Latent
 
 IMAGE_NETWORKS = {"conv": conv, "patch": patch}
-
-
-def image_options(config: ModelConfig) -> Options:
-    """Settles each "auto" by the kind of device."""
-    on_cpu = jax.default_backend() == "cpu"
-    precision = "float32" if on_cpu else "bfloat16"
-    return Options(
-        dtype=precision if config.precision == "auto" else config.precision,
-        as_products=on_cpu if config.convolutions == "auto" else config.convolutions == "products",
-    )
 
 
 class Decoded(NamedTuple):
@@ -73,9 +66,16 @@ class WorldModel(nn.Module):
 
         self.inverse_head = MLP(2 * self.action_dim, 256, layers=2)
         self.embedding_head = MLP(config.task_embedding or 32 * config.task_depth, 256, layers=1)
+        self.task_reward_head = MLP(1, 256, layers=2)
+        self.background_reward_head = MLP(1, 256, layers=2)
 
-    def loss(self, windows: Windows, keys: jax.Array) -> tuple[jax.Array, tuple[Latent, Metrics]]:
-        """Equations 3 and 4, plus whichever additions have a weight."""
+    def loss(
+        self, windows: Windows, keys: jax.Array, judge: Callable[[Trace], jax.Array]
+    ) -> tuple[jax.Array, tuple[Latent, Metrics]]:
+        """Equations 3 and 4, plus whichever additions have a weight.
+
+        `judge` gives the discriminator's probabilities, for the pseudo-reward baseline.
+        """
         config = self.config
         inferred = self.infer(windows, keys)
         decoded = self._decode(*self._decoded_states(inferred))
@@ -109,6 +109,11 @@ class WorldModel(nn.Module):
             error = predicted - jax.lax.stop_gradient(inferred.embeddings)
             metrics["embedding_loss"] = 0.5 * jnp.square(error).sum(-1).mean()
             total += config.embedding_weight * metrics["embedding_loss"]
+        if config.pseudo_reward_weight:
+            rewards = judge(Trace.of(inferred.task.latent.features, windows.action))
+            errors = self._reward_errors(inferred, jax.lax.stop_gradient(rewards))
+            metrics["task_reward_loss"], metrics["background_reward_loss"] = errors
+            total += config.pseudo_reward_weight * sum(errors)
         return total, (inferred.task.latent, metrics)
 
     def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
@@ -199,6 +204,16 @@ class WorldModel(nn.Module):
         before, middle, after = embeddings[:-2], embeddings[1:-1], embeddings[2:]
         predicted = self.inverse_head(jnp.concatenate([before, middle, after], -1))
         return jnp.square(predicted - jnp.concatenate([actions[1:-1], actions[2:]], -1)).mean()
+
+    def _reward_errors(self, inferred: Inferred, rewards: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """Appendix E.4: a head reads the reward from each branch, and z- learns to hide it."""
+        assert inferred.background is not None
+        stride = self.config.decode_stride
+        strided = rewards[stride - 1 :: stride]
+        task = self.task_reward_head(inferred.task.latent.features[:-1])[..., 0]
+        behind = reverse_gradient(inferred.background.latent.features[: len(strided)], 1.0)
+        background = self.background_reward_head(behind)[..., 0]
+        return jnp.square(task - rewards).mean(), jnp.square(background - strided).mean()
 
 
 class MaskMixer(nn.Module):

@@ -138,7 +138,7 @@ def _texels(model: mujoco.MjModel, texture: int) -> np.ndarray:
 
 
 def _material(model: mujoco.MjModel, values: np.ndarray, default: float) -> np.ndarray:
-    return np.append(values, default)[model.geom_matid]  # "no material" is id -1
+    return np.concatenate([values, [default]])[model.geom_matid]  # "no material" is id -1
 
 
 def _power(base: jax.Array, exponent: jax.Array) -> jax.Array:

@@ -1,4 +1,4 @@
-"""The task registry."""
+"""The MuJoCo tasks, by name."""
 
 import functools
 import pkgutil
@@ -12,7 +12,7 @@ from semail_jax.envs.tasks.reacher import Reacher
 from semail_jax.envs.tasks.walker import WalkerRun, WalkerWalk
 from semail_jax.errors import UserError
 
-__all__ = ["TASKS", "Readings", "Task", "get_task", "task_name"]
+__all__ = ["TASKS", "Readings", "Task", "get_task", "runs_on_host", "task_name"]
 
 TASKS: dict[str, type[Task]] = {
     "cheetah_run": CheetahRun,
@@ -23,6 +23,12 @@ TASKS: dict[str, type[Task]] = {
     "reacher": Reacher,
     "inverted_pendulum": InvertedPendulum,
 }
+GYM_PREFIX = "gym:"
+TASK_CHOICES = f"{', '.join(TASKS)}, car_racing, {GYM_PREFIX}ID, module:Class"
+
+
+def runs_on_host(name: str) -> bool:
+    return name == "car_racing" or name.startswith(GYM_PREFIX)
 
 
 @functools.cache
@@ -30,8 +36,10 @@ def get_task(name: str) -> Task:
     """One of `TASKS`, or a user's own as "module:Class"."""
     if name in TASKS:
         return TASKS[name]()
+    if runs_on_host(name):
+        raise UserError(f"This needs a MuJoCo task, and {name} runs in Gymnasium.")
     if ":" not in name:
-        raise UserError(f"Unknown task {name!r}. Choose from: {', '.join(TASKS)}, module:Class.")
+        raise UserError(f"Unknown task {name!r}. Choose from: {TASK_CHOICES}.")
     try:
         kind = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

@@ -11,13 +11,14 @@ import optax
 from semail_jax.agents.base import DEVICES, Metrics, Params
 from semail_jax.agents.descent import clipped_adam, descend
 from semail_jax.agents.world_model.losses import focus_loss
-from semail_jax.agents.world_model.model import IMAGE_NETWORKS, image_options
+from semail_jax.agents.world_model.model import IMAGE_NETWORKS
 from semail_jax.config import Config
 from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.data.replay import Batch, Windows
-from semail_jax.networks.mlp import MLP, on_rows
+from semail_jax.networks.layers import image_options
+from semail_jax.networks.mlp import MLP, on_rows, runs_of
+from semail_jax.presets.families import STACKED_FRAMES
 
-FRAMES = 3
 EMBEDDING = 128
 ERROR_WEIGHT = 400.0  # beside `model.focus_weight`, as SeMAIL's errors in actions have
 
@@ -40,14 +41,12 @@ class Cloner(nn.Module):
         return self.norm(self.projection(features)), responses
 
     def actions(self, embeddings: jax.Array) -> jax.Array:
-        """From each run of `FRAMES` along [batch, time, ...]."""
-        runs = embeddings.shape[1] - FRAMES + 1
-        stacks = [embeddings[:, first : first + runs] for first in range(FRAMES)]
-        return jnp.tanh(self.head(jnp.concatenate(stacks, -1)))
+        """From each run of `STACKED_FRAMES` along [batch, time, ...]."""
+        return jnp.tanh(self.head(runs_of(embeddings, STACKED_FRAMES)))
 
     def loss(self, windows: Windows) -> tuple[jax.Array, Metrics]:
         embeddings, responses = on_rows(self.embed, windows.image)
-        error = self.actions(embeddings[:, :-1]) - windows.action[:, FRAMES:]
+        error = self.actions(embeddings[:, :-1]) - windows.action[:, STACKED_FRAMES:]
         cloning, focus = jnp.square(error).mean(), focus_loss(responses)
         total = ERROR_WEIGHT * cloning + self.config.model.focus_weight * focus
         return total, {"cloning_loss": cloning, "focus_loss": focus}
@@ -75,14 +74,14 @@ class CloningAgent:
 
     def init(self, key: jax.Array) -> LearnerState:
         blank = Windows(
-            jnp.zeros((1, FRAMES + 1, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
-            jnp.zeros((1, FRAMES + 1, self.action_dim)),
+            jnp.zeros((1, STACKED_FRAMES + 1, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
+            jnp.zeros((1, STACKED_FRAMES + 1, self.action_dim)),
         )
         params = self.network.init(key, blank, method="loss")
         return LearnerState(params, self.optimiser.init(params), jax.tree.map(jnp.copy, params))
 
     def initial_memory(self, batch: int) -> jax.Array:
-        return jnp.zeros((batch, FRAMES - 1, EMBEDDING))
+        return jnp.zeros((batch, STACKED_FRAMES - 1, EMBEDDING))
 
     def act(
         self,

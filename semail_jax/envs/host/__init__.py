@@ -1,0 +1,1 @@
+"""Gymnasium environments, which step on the host."""
