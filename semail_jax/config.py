@@ -125,7 +125,7 @@ class DaDacConfig:
 @dataclasses.dataclass(frozen=True)
 class DisentangailConfig:
     networks: Literal["patch", "pooled"] = "patch"
-    depth: Count = 8
+    depth: Count = 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -163,6 +163,8 @@ class TrainConfig:
     prefill_episodes: Count = 32  # the first cycle's, played at random
     episodes_per_cycle: Count = 32
     updates_per_episode: Count = 8
+    # A cycle's updates then run beside its episodes, and so learn only from earlier ones.
+    learn_while_playing: bool = True
     updates_per_call: Count = 32  # changes speed, never results
     batch: Count = 8  # windows of replay, and as many of demonstrations
     window: Annotated[int, Within(3)] = 16

@@ -1,14 +1,15 @@
-"""DisentanGAIL's stochastic code for one frame."""
+"""DisentanGAIL's stochastic code for one frame: one number for each of 8 x 8 places.
+
+Every place shares the same weights. With weights of its own, a place that random play never
+visits would be free to show the domain.
+"""
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from semail_jax.networks import patch
-from semail_jax.networks.layers import Options
 from semail_jax.networks.rssm import Gaussian
-
-PATCH_CODE_SIZE = 16
 
 
 class FrameCode(nn.Module):
@@ -18,15 +19,14 @@ class FrameCode(nn.Module):
     @nn.compact
     def __call__(self, images: jax.Array) -> Gaussian:
         if self.networks == "patch":
-            encoder = patch.Encoder(self.depth, Options(whitened=True))
-            outputs = nn.Dense(2 * PATCH_CODE_SIZE)(
-                encoder(patch.pack(images) / 255 - 0.5).features
-            )
+            hidden = patch.pack(images).reshape(len(images) * patch.PATCHES, -1) / 255 - 0.5
+            hidden = jnp.tanh(nn.Dense(self.depth)(hidden)).reshape(-1, 4 * self.depth)
+            outputs = nn.Dense(2)(jnp.tanh(nn.Dense(self.depth)(hidden)))
         else:
-            outputs = images / 255 - 0.5
+            hidden = images / 255 - 0.5
             for _ in range(2):
-                outputs = _pooled(jnp.tanh(nn.Conv(self.depth, (3, 3))(outputs)))
-            outputs = _pooled(nn.Conv(2, (3, 3))(outputs))
+                hidden = _pooled(jnp.tanh(nn.Conv(self.depth, (3, 3))(hidden)))
+            outputs = _pooled(nn.Conv(2, (3, 3))(hidden))
         mean, spread = (half.reshape(len(images), -1) for half in jnp.split(outputs, 2, -1))
         return Gaussian(mean, 0.5 * jnp.exp(jnp.tanh(spread)))
 

@@ -66,6 +66,7 @@ def _derived_settings(config: Config) -> dict[str, Any]:
     derived: dict[str, Any] = {}
     if family is Family.CLONING:  # it plays episodes only to draw its curve, and keeps none
         derived["train.replay_episodes"] = train.episodes_per_cycle
+        derived["train.learn_while_playing"] = False
     if family is Family.THIRD_PERSON:
         if config.preset != "smoke":
             derived["steps"] = third_person.CYCLES * train.episodes_per_cycle * train.episode_steps

@@ -27,6 +27,7 @@ _PAPER = {
     "train.episodes_per_cycle": 8,
     "train.updates_per_episode": 500,
     "train.earliness": 1.0,
+    "train.learn_while_playing": False,
     "train.replay_episodes": 1024,
     "train.cycles_per_evaluation": 8,
 }
@@ -59,6 +60,7 @@ _DISENTANGAIL = {
     "train.demonstrations": 10,
     "train.batch": 16,
     "train.window": 12,
+    "train.earliness": 2.0,
     "train.updates_per_episode": 16,
 }
 DISENTANGAIL_PRESETS: dict[str, dict[str, Any]] = {
@@ -66,11 +68,10 @@ DISENTANGAIL_PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER
     | {
         "disentangail.networks": "pooled",
-        "disentangail.depth": 16,
         "sac.width": 256,
         "train.batch": 128,
         "train.window": 5,  # two transitions each, for SAC's batch of 256
     },
-    "large": _DISENTANGAIL | _LARGE | {"disentangail.depth": 16, "train.batch": 64},
+    "large": _DISENTANGAIL | _LARGE | {"train.batch": 64},
     "smoke": _SMOKE | {"disentangail.depth": 2, "train.window": 5},
 }

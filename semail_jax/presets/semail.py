@@ -56,6 +56,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.batch": 64,
         "train.window": 50,
         "train.earliness": 1.0,
+        "train.learn_while_playing": False,
         "train.replay_episodes": 1024,
         "train.cycles_per_evaluation": 8,
     },

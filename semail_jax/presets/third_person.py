@@ -12,6 +12,7 @@ _FAST = {
     "train.batch": 32,
     "train.window": 4,  # the discriminator sees its ends, so the paper's n is 3
     "train.earliness": 1.0,
+    "train.learn_while_playing": False,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {

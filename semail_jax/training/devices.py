@@ -7,6 +7,7 @@ same program on arrays of its own, and they meet in `pmap`'s averages.
 import functools
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +110,15 @@ def on_every_device(function: Callable) -> Callable:
     The function averages its results with `pmean`.
     """
     return jax.pmap(function, DEVICES, in_axes=(None, 0, None), out_axes=None, donate_argnums=0)
+
+
+def side_by_side(first: Callable[[], Any], second: Callable[[], Any]) -> tuple[Any, Any]:
+    """Runs both at once, except on several devices, where two programs' averages could deadlock."""
+    if jax.device_count() > 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as thread:
+        started, outcome = thread.submit(first), second()
+        return started.result(), outcome
 
 
 def own_rows(rows: jax.Array) -> jax.Array:

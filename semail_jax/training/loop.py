@@ -75,6 +75,7 @@ def train(
                 row: dict[str, Any] = trainer.cycle(
                     lambda steps: bar.update(min(steps, config.steps - bar.n))
                 )
+            bar.n = min(trainer.progress.env_steps, config.steps)  # episodes may end early
             bar.set_postfix_str(f"return {row['train/return']:.0f}")
             scores = None
             if (trainer.progress.cycles - 1) % settings.cycles_per_evaluation == 0:

@@ -22,6 +22,7 @@ EARLIER_SETTINGS = {
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
     "train.earliness": 1.0,
+    "train.learn_while_playing": False,
 }
 LOCK = ".lock"
 PARTIAL = ".partial"

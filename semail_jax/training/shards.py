@@ -28,9 +28,8 @@ class ShardedReplay:
         self.rings = math.gcd(train.batch, train.envs)  # every allowed device count divides it
         self._slots = -(-train.replay_episodes // self.rings)
         self.capacity = self.rings * self._slots
-        self.outlasts_a_cycle = self.capacity > min(
-            train.prefill_episodes, train.episodes_per_cycle
-        )
+        fewest = min(train.prefill_episodes, train.episodes_per_cycle)
+        self.outlasts_a_cycle = train.learn_while_playing or self.capacity > fewest
         self._rings_per_device = self.rings // jax.device_count()
         family = family_of(config.method)
         self.margins = Margins(

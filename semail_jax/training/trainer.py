@@ -1,4 +1,4 @@
-"""Algorithm 1's outer loop, one cycle at a time: collect episodes, then learn from replay."""
+"""Algorithm 1's outer loop, one cycle at a time: collect episodes, and learn from replay."""
 
 import logging
 import time
@@ -27,8 +27,6 @@ from semail_jax.training.run_folder import RunFolder
 from semail_jax.training.shards import ShardedReplay
 from semail_jax.training.simulators import make_collector
 
-WRITERS = 4
-
 logger = logging.getLogger(__name__)
 
 
@@ -53,65 +51,74 @@ class Trainer:
         )
         size = replay.bytes_per_device / 1e9
         logger.info("Replay holds %d episodes in %.2f GB a device.", replay.capacity, size)
-        if self.progress.episodes and replay.outlasts_a_cycle:
-            self._load(range(max(self.progress.episodes, replay.rings))[-replay.capacity :])
+        if (total := self.progress.episodes) and replay.outlasts_a_cycle:
+            self._load(range(max(total, replay.rings))[-replay.capacity :], total)
 
     def cycle(self, on_update: Callable[[float], object]) -> dict[str, float]:
         """Returns the cycle's metrics. `on_update` hears how many steps each call stands for."""
-        train, before = self._config.train, self.progress
+        train, before, started = self._config.train, self.progress, time.monotonic()
         player, count = Player.EXPLORING_AGENT, train.episodes_per_cycle
         if not before.cycles:
             player, count = Player.RANDOM, train.prefill_episodes
-
-        started = time.monotonic()
         numbers = self._replay.own(range(before.episodes, before.episodes + count))
-        episodes = self._practise(player, numbers)
-        actions = int(devices.from_each_host(sum(len(one.image) - 1 for one in episodes)).sum())
-        self.progress = after = Progress(
-            before.cycles + 1,
-            before.episodes + count,
-            before.env_steps + actions * self._config.env.action_repeat,
-            before.updates + count * train.updates_per_episode,
-        )
-        with ThreadPoolExecutor(WRITERS) as pool:  # compressing goes on behind the updates
-            kept = numbers if self._replay.outlasts_a_cycle else []
-            written = pool.map(self._folder.write_episode, kept, episodes)
-            for number, episode in zip(numbers, episodes, strict=True):
-                self._replay.add(number, episode)
-            if spare := range(after.episodes, self._replay.rings):
-                list(written)
-                devices.wait_for_hosts()
-                self._load(spare)
-            collected = time.monotonic()
+        updates = range(before.updates, before.updates + count * train.updates_per_episode)
+        steps_per_update = train.episode_steps / train.updates_per_episode
 
-            updates = range(before.updates, after.updates)
-            steps_per_update = (after.env_steps - before.env_steps) / len(updates)
+        def learn() -> tuple[dict[str, float], float]:
+            began = time.monotonic()
             metrics = self._learn(updates, lambda done: on_update(done * steps_per_update))
-            list(written)  # raises what the writers did
+            return metrics, time.monotonic() - began
+
+        if train.learn_while_playing and before.cycles:
+            state = _copied(self.state)  # the updates use theirs up
+            episodes, (metrics, seconds) = devices.side_by_side(
+                lambda: self._practise(player, state, numbers), learn
+            )
+            self._store(numbers, episodes, before.episodes + count)
+        else:
+            episodes = self._practise(player, self.state, numbers)
+            self._store(numbers, episodes, before.episodes + count)
+            metrics, seconds = learn()
         if self._reinforcer:
             self.state, more = self._reinforcer(self.state, episodes, player == Player.RANDOM)
             metrics |= more
+
+        actions = int(devices.from_each_host(sum(len(one.image) - 1 for one in episodes)).sum())
+        steps = before.env_steps + actions * self._config.env.action_repeat
+        self.progress = Progress(before.cycles + 1, before.episodes + count, steps, updates.stop)
         rewards = sum(float(np.sum(one.reward)) for one in episodes if one.reward is not None)
         return {
-            "updates": after.updates,
+            "updates": updates.stop,
             "train/return": float(devices.from_each_host(rewards).sum()) / count,
             **{f"train/{name}": value for name, value in metrics.items()},
-            "time/collect_seconds": collected - started,
-            "time/seconds_per_update": (time.monotonic() - collected) / len(updates),
+            "time/collect_seconds": time.monotonic() - started - seconds,
+            "time/seconds_per_update": seconds / len(updates),
         }
 
-    def _load(self, numbers: range) -> None:
-        """While there are fewer episodes than rings, the spare rings hold copies."""
-        for number in self._replay.own(numbers):
-            self._replay.add(number, self._folder.read_episode(number % self.progress.episodes))
-
-    def _practise(self, player: Player, numbers: Sequence[int]) -> list[Episode]:
+    def _practise(self, player: Player, state: Any, numbers: Sequence[int]) -> list[Episode]:
+        """Also writes the episodes to the run's folder, if a later cycle will need them."""
         if not numbers:  # more hosts than episodes
             return []
         background, steps = self._inputs.background, self._config.train.episode_steps
         key = stream_key(self._config.seed, Stream.COLLECTION)
-        played = self.collector.collect(player, self.state, background, key, numbers, steps)
-        return self.collector.episodes(played)
+        played = self.collector.collect(player, state, background, key, numbers, steps)
+        episodes = self.collector.episodes(played)
+        if self._replay.outlasts_a_cycle:
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(self._folder.write_episode, numbers, episodes))
+        return episodes
+
+    def _store(self, numbers: Sequence[int], episodes: Sequence[Episode], total: int) -> None:
+        for number, episode in zip(numbers, episodes, strict=True):
+            self._replay.add(number, episode)
+        if spare := range(total, self._replay.rings):
+            devices.wait_for_hosts()
+            self._load(spare, total)
+
+    def _load(self, numbers: range, total: int) -> None:
+        """While there are fewer episodes than rings, the spare rings hold copies."""
+        for number in self._replay.own(numbers):
+            self._replay.add(number, self._folder.read_episode(number % total))
 
     def _learn(self, updates: range, on_call: Callable[[int], object]) -> dict[str, float]:
         per_call = self._config.train.updates_per_call
@@ -134,3 +141,8 @@ class Trainer:
             )
         means = {name: float(value[sound].mean()) for name, value in values.items()}
         return means | {"skipped": float(1 - sound.mean())}
+
+
+@jax.jit
+def _copied(state: Any) -> Any:
+    return jax.tree.map(jax.numpy.copy, state)

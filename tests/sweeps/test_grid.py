@@ -62,9 +62,11 @@ def test_mistakes_are_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("name", "runs"),
     [
-        ("semail_table1", 48),
-        ("semail_table2", 80),
+        ("semail_table1", 72),
+        ("semail_table2", 120),
+        ("semail_table2_car", 20),
         ("semail_table3", 40),
+        ("semail_table4", 12),
         ("tpil_figure1", 24),
         ("tpil_figure1_first_person", 6),
     ],

@@ -24,6 +24,7 @@ from semail_jax.networks.mlp import SpectralMLP, on_rows, runs_of
 
 FRAMES = 4
 INITIAL_BETA = 0.5
+INITIAL_LOG_LAMBDA = math.log(5)
 LOG_LAMBDA_RANGE = (math.log(1e-4), math.log(5e3))
 
 
@@ -35,7 +36,7 @@ class Discriminator(nn.Module):
         self.head = SpectralMLP(1, 32, layers=2)
         self.expert_information = Information()
         self.prior_information = Information()
-        self.log_lambda = self.param("log_lambda", nn.initializers.zeros, ())
+        self.log_lambda = self.param("log_lambda", nn.initializers.constant(INITIAL_LOG_LAMBDA), ())
 
     def rewards(self, images: jax.Array) -> jax.Array:
         """The logit of each run of `FRAMES` along [batch, time, ...]."""

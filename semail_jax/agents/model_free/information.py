@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from semail_jax.agents.adversarial import reverse_gradient
 from semail_jax.agents.base import DEVICES
-from semail_jax.networks.mlp import MLP
+from semail_jax.networks.mlp import SpectralMLP
 
 EXPERT_LIMIT = 0.99  # bits, between the expert's frames and the agent's
 PRIOR_LIMIT = 0.001  # between the two domains' random frames
@@ -27,13 +27,17 @@ def donsker_varadhan(first: jax.Array, second: jax.Array) -> jax.Array:
 
 
 class Information(nn.Module):
-    """Two MINE networks, of which the higher estimate counts."""
+    """Two MINE networks, of which the higher estimate counts.
+
+    Their slope is bounded: tanh networks saturate once they know the domain, and then pass the
+    encoder no gradient.
+    """
 
     @nn.compact
     def __call__(self, codes: jax.Array, weight: jax.Array) -> tuple[jax.Array, jax.Array]:
         """For [2 domains, rows, size] codes: the estimate, and a loss whose descent raises both
         bounds while it lowers `weight` times the estimate through the codes."""
-        networks = [MLP(2, 32, layers=2, activation=jnp.tanh) for _ in range(2)]
+        networks = [SpectralMLP(2, 32, layers=2) for _ in range(2)]
         bounds = jnp.stack([donsker_varadhan(*network(codes)) for network in networks])
         weights = weight * jax.nn.one_hot(bounds.argmax(), len(networks))
         loss = -sum(
