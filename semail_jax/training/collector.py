@@ -53,10 +53,12 @@ class Collector:
         key: jax.Array,
         numbers: Sequence[int],
         steps: int | None = None,
+        drawn: bool = True,
     ) -> Step:
         """Plays and fetches the episodes with these numbers in `key`'s stream.
 
-        They last `steps` simulator steps, by default the task's whole episode.
+        They last `steps` simulator steps, by default the task's whole episode. `drawn=False` says
+        that nobody needs the images, which saves nothing here: one program serves all.
         """
         steps = steps or self.env.config.episode_steps
         played = self._play(player, state, background, key, numbers, steps)

@@ -42,7 +42,10 @@ class Evaluator:
 
     def __call__(self, state: Any, background: np.ndarray | None) -> Evaluation:
         def play(player: Player) -> Step:
-            return self._collector.collect(player, state, background, self._key, self._episodes)
+            drawn = player == Player.AGENT  # the references are blind
+            return self._collector.collect(
+                player, state, background, self._key, self._episodes, drawn=drawn
+            )
 
         if not self._references:
             for player in [Player.RANDOM] + [Player.EXPERT] * self._collector.has_expert:

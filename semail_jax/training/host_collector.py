@@ -36,11 +36,12 @@ class HostCollector:
         key: jax.Array,
         numbers: Sequence[int],
         steps: int | None = None,
+        drawn: bool = True,
     ) -> Step:
         """As `Collector.collect`. The rows after an episode's end repeat its last, unrewarded."""
         steps = steps or self._config.env.episode_steps
         batches = [
-            self._play(player, state, key, numbers[first : first + self._envs], steps)
+            self._play(player, state, key, numbers[first : first + self._envs], steps, drawn)
             for first in range(0, len(numbers), self._envs)
         ]
         return jax.tree.map(lambda *parts: np.concatenate(parts), *batches)
@@ -54,13 +55,19 @@ class HostCollector:
         ]
 
     def _play(
-        self, player: Player, state: Any, key: jax.Array, numbers: Sequence[int], steps: int
+        self,
+        player: Player,
+        state: Any,
+        key: jax.Array,
+        numbers: Sequence[int],
+        steps: int,
+        drawn: bool,
     ) -> Step:
         count, repeat = len(numbers), self._config.env.action_repeat
         seed_keys, keys = split_each(numbered_keys(key, numbers), 2)
         seeds = jax.vmap(jax.random.bits)(seed_keys).tolist()
         memory, keys = devices.replicate((self._players.initial_memory(count), keys))
-        with contextlib.closing(HostEnvs(self._task, count, steps, repeat)) as envs:
+        with contextlib.closing(HostEnvs(self._task, count, steps, repeat, drawn)) as envs:
             images, now = envs.reset(seeds)
             actions = np.zeros((count, self._task.action_dim), np.float32)
             rows = [Step(images, actions, np.zeros(count, np.float32), now)]

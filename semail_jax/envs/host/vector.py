@@ -20,9 +20,12 @@ class HostState(NamedTuple):
 
 
 class HostEnvs:
-    def __init__(self, task: HostTask, count: int, steps: int, action_repeat: int) -> None:
+    def __init__(
+        self, task: HostTask, count: int, steps: int, action_repeat: int, drawn: bool = True
+    ) -> None:
+        """Unless `drawn`, every image is black."""
         self._envs = gym.vector.SyncVectorEnv(
-            [lambda: _OneEpisode(task, steps, action_repeat)] * count
+            [lambda: _OneEpisode(task, steps, action_repeat, drawn)] * count
         )
 
     def reset(self, seeds: Sequence[int]) -> tuple[np.ndarray, HostState]:
@@ -42,10 +45,11 @@ class HostEnvs:
 class _OneEpisode(gym.Wrapper):
     """Reports its end in `info` alone, so that the vector neither restarts nor draws it again."""
 
-    def __init__(self, task: HostTask, steps: int, action_repeat: int) -> None:
+    def __init__(self, task: HostTask, steps: int, action_repeat: int, drawn: bool) -> None:
         super().__init__(task.make(steps))
-        self._task, self._action_repeat = task, action_repeat
-        self.observation_space = gym.spaces.Box(0, 255, (IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
+        self._task, self._action_repeat, self._drawn = task, action_repeat, drawn
+        self._image = np.zeros((IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
+        self.observation_space = gym.spaces.Box(0, 255, self._image.shape, np.uint8)
         self.action_space = gym.spaces.Box(-1, 1, (task.action_dim,))
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
@@ -65,7 +69,8 @@ class _OneEpisode(gym.Wrapper):
         return self._image, total, False, False, self._info
 
     def _look(self, observation: np.ndarray, terminated: bool, truncated: bool) -> None:
-        self._image = self._task.picture(self.env, observation)
+        if self._drawn:
+            self._image = self._task.picture(self.env, observation)
         self._info: dict[str, Any] = {
             "repeated": False,
             "terminated": terminated,
