@@ -21,6 +21,14 @@ Fraction = Annotated[float, Within(0, 1)]
 
 # These change speed, and results by no more than rounding. A run may resume with others.
 MACHINE_SETTINGS = ("train.updates_per_call", "model.convolutions", "model.precision")
+# What runs did before each of these settings existed. For any other, they did as its default.
+EARLIER_SETTINGS = {
+    "model.whitened": False,
+    "model.focus_weight": 0.0,
+    "model.halving_updates": 0,
+    "train.earliness": 1.0,
+    "train.learn_while_playing": False,
+}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from semail_jax.config import EARLIER_SETTINGS, Config, flatten
 from semail_jax.errors import UserError
 
 # A sweep describes each of its runs in LOGS/<name>PLAN, before the run has a folder.
@@ -114,7 +115,8 @@ def _read_run(path: Path) -> Run | None:
     stored = _read_object(path / "config.json") or plan
     if not {"settings", "inputs"} <= stored.keys():
         return None
-    return Run(path, stored["settings"], stored["inputs"], plan.get("error"))
+    settings = flatten(Config()) | EARLIER_SETTINGS | stored["settings"]
+    return Run(path, settings, stored["inputs"], plan.get("error"))
 
 
 def _read_object(path: Path) -> dict[str, Any]:

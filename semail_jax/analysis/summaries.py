@@ -30,19 +30,19 @@ def count_states(runs: Iterable[Run]) -> str:
 
 
 def _experiment_row(group: Group) -> Row:
-    runs = group.scored
+    runs, decimals = group.scored, _return_decimals(group)
     return {
         "Task": group.task,
         "Method": group.method,
         "Settings": group.label,
         "Runs": count_states(group.runs),
         "Seeds": ", ".join(str(run.settings["seed"]) for run in runs),
-        "Return": _mean(run.final("return_mean") for run in runs),
-        "Best return": _mean(run.best("return_mean") for run in runs),
+        "Return": _mean((run.final("return_mean") for run in runs), decimals),
+        "Best return": _mean((run.best("return_mean") for run in runs), decimals),
         "Normalised": _mean((run.final("normalized_return") for run in runs), 2),
         "Best normalised": _mean((run.best("normalized_return") for run in runs), 2),
-        "Expert": _average(run.final("expert_return") for run in runs),
-        "Random": _average(run.final("random_return") for run in runs),
+        "Expert": _average((run.final("expert_return") for run in runs), decimals),
+        "Random": _average((run.final("random_return") for run in runs), decimals),
         **_paper_cells(group),
         "Mask IoU": _average((run.final("mask_iou") for run in runs), 2),
         "Steps": _average(run.final("env_steps") for run in runs),
@@ -92,14 +92,20 @@ def _run_row(run: Run, group: Group, logdir: Path) -> Row:
         "Settings": group.label,
         "Seed": str(run.settings["seed"]),
         "State": run.state.value,
-        "Return": Mean(run.final("return_mean"), run.final("return_std")),
-        "Best return": Number(run.best("return_mean")),
+        "Return": Mean(run.final("return_mean"), run.final("return_std"), _return_decimals(group)),
+        "Best return": Number(run.best("return_mean"), _return_decimals(group)),
         "Normalised": Number(run.final("normalized_return"), 2),
         "Mask IoU": Number(run.final("mask_iou"), 2),
         "Steps": Number(run.final("env_steps")),
         "Minutes": Number(run.minutes),
         "Error": run.error if run.error and run.state is State.FAILED else "",
     }
+
+
+def _return_decimals(group: Group) -> int:
+    """One, on a task whose scores are small."""
+    scores = (run.final(name) for run in group.runs for name in ("return_mean", "expert_return"))
+    return int(all(abs(score or 0) < 100 for score in scores))
 
 
 def _mean(values: Iterable[float | None], decimals: int = 0) -> Mean:

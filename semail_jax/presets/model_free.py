@@ -2,43 +2,16 @@
 
 from typing import Any
 
-_SMOKE = {
-    "steps": 240,
-    "env.episode_steps": 40,
-    "sac.width": 16,
-    "train.envs": 2,
-    "train.demonstrations": 2,
-    "train.episode_steps": 20,
-    "train.prefill_episodes": 4,
-    "train.episodes_per_cycle": 4,
-    "train.updates_per_episode": 1,
-    "train.batch": 2,
-    "train.replay_episodes": 10,
-    "train.evaluation_episodes": 2,
-    "train.cycles_per_evaluation": 2,
-}
+from semail_jax.presets import schedules
+
+_SMOKE = schedules.SMOKE | {"sac.width": 16}
 # One update for each action, as in DrQ and DisentanGAIL.
-_PAPER = {
-    "env.shadows": True,
+_PAPER = schedules.PAPER | {
     "sac.discount": 0.99,
     "sac.target_rate": 0.01,
-    "train.envs": 8,
-    "train.prefill_episodes": 5,
-    "train.episodes_per_cycle": 8,
     "train.updates_per_episode": 500,
-    "train.earliness": 1.0,
-    "train.learn_while_playing": False,
-    "train.replay_episodes": 1024,
-    "train.cycles_per_evaluation": 8,
 }
-_LARGE = {
-    "sac.width": 512,
-    "train.envs": 80,
-    "train.prefill_episodes": 80,
-    "train.episodes_per_cycle": 80,
-    "train.replay_episodes": 4000,
-    "train.cycles_per_evaluation": 10,
-}
+_LARGE = schedules.LARGE | {"sac.width": 512}
 
 _DA_DAC = {"train.batch": 64, "train.window": 4, "train.updates_per_episode": 16}
 DA_DAC_PRESETS: dict[str, dict[str, Any]] = {

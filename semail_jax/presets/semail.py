@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from semail_jax.presets import schedules
+
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
     "paper": {
-        "env.antialias": 2,
-        "env.shadows": True,
+        **schedules.PAPER,
         "model.networks": "conv",
         "model.task_depth": 32,
         "model.background_depth": 26,
@@ -48,19 +49,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "behaviour.judge_actions": True,
         "behaviour.cloning_weight": 0.0,
         "behaviour.saturation_penalty": 0.0,
-        "train.envs": 8,
-        "train.prefill_episodes": 5,
-        "train.episodes_per_cycle": 8,
         "train.updates_per_call": 1,
         "train.updates_per_episode": 100,
         "train.batch": 64,
         "train.window": 50,
-        "train.earliness": 1.0,
-        "train.learn_while_playing": False,
-        "train.replay_episodes": 1024,
-        "train.cycles_per_evaluation": 8,
     },
     "large": {
+        **schedules.LARGE,
         "model.task_depth": 32,
         "model.background_depth": 32,
         "model.task_embedding": 256,
@@ -69,16 +64,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.decode_stride": 2,
         "model.learning_rate": 6e-4,
         "behaviour.width": 512,
-        "train.envs": 80,
-        "train.prefill_episodes": 80,
-        "train.episodes_per_cycle": 80,
         "train.batch": 32,
-        "train.replay_episodes": 4000,
-        "train.cycles_per_evaluation": 10,
     },
     "smoke": {
-        "steps": 240,
-        "env.episode_steps": 40,
+        **schedules.SMOKE,
         "model.task_depth": 4,
         "model.background_depth": 4,
         "model.task_embedding": 16,
@@ -87,17 +76,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.stochastic": 4,
         "behaviour.width": 16,
         "behaviour.recent_updates": 4,
-        "train.envs": 2,
-        "train.demonstrations": 2,
-        "train.episode_steps": 20,
-        "train.prefill_episodes": 4,
-        "train.episodes_per_cycle": 4,
-        "train.updates_per_episode": 1,
-        "train.batch": 2,
         "train.window": 8,
-        "train.replay_episodes": 10,
-        "train.evaluation_episodes": 2,
-        "train.cycles_per_evaluation": 2,
     },
 }
 

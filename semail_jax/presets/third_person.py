@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from semail_jax.presets import schedules
+
 _FAST = {
     "env.antialias": 1,
     "train.envs": 32,
@@ -27,20 +29,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.replay_episodes": 256,
     },
     "smoke": _FAST
+    | schedules.SMOKE
     | {
-        "steps": 240,
-        "env.episode_steps": 40,
         "third_person.depth": 2,
         "third_person.width": 16,
-        "train.envs": 2,
-        "train.demonstrations": 2,
-        "train.episode_steps": 20,
-        "train.prefill_episodes": 4,
-        "train.episodes_per_cycle": 4,
         "train.replay_episodes": 4,
-        "train.batch": 2,
-        "train.evaluation_episodes": 2,
-        "train.cycles_per_evaluation": 2,
     },
 }
 

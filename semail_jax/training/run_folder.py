@@ -10,20 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from semail_jax.config import MACHINE_SETTINGS, Config, flatten, override
+from semail_jax.config import EARLIER_SETTINGS, MACHINE_SETTINGS, Config, flatten, override
 from semail_jax.data.episode import Episode, read_episode, write_episode
 from semail_jax.errors import UserError
 from semail_jax.presets import chosen_settings
 
 FORMAT_VERSION = 2
-# What runs did before each of these settings existed.
-EARLIER_SETTINGS = {
-    "model.whitened": False,
-    "model.focus_weight": 0.0,
-    "model.halving_updates": 0,
-    "train.earliness": 1.0,
-    "train.learn_while_playing": False,
-}
 LOCK = ".lock"
 PARTIAL = ".partial"
 

@@ -46,3 +46,9 @@ def test_an_empty_or_damaged_folder_is_named(write_run, tmp_path):
     (write_run("run") / "config.json").write_text("{")
     with pytest.raises(UserError, match=r"run/config\.json is damaged"):
         find_runs(tmp_path)
+
+
+def test_a_run_from_before_a_setting_existed_has_the_value_that_it_ran_with(write_run):
+    (run,) = find_runs(write_run("old"))
+    assert run.settings["train.learn_while_playing"] is False
+    assert run.settings["model.pseudo_reward_weight"] == 0

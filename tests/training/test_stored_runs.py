@@ -1,4 +1,4 @@
-"""A run folder written by version 0.1.0, which every later version must open."""
+"""Run folders written by earlier versions, which every later one must open."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ def logdir(tmp_path):
     return shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "run")
 
 
-def test_it_scores_as_it_did_and_trains_on_with_its_own_recipe(logdir):
+def test_a_version_1_run_scores_as_it_did_and_trains_on_with_its_own_recipe(logdir):
     stored, before = (
         json.loads((logdir / "result.json").read_text()),
         RunFolder(logdir).read_config(),
@@ -45,3 +45,14 @@ def test_a_setting_chosen_now_or_chosen_then_must_match(logdir, tmp_path):
         pass
     with pytest.raises(UserError, match=r"kl_weight was 0\.7, now"):
         train(same_command(), tmp_path / "new")
+
+
+def test_a_version_2_tpil_run_scores_as_it_did_and_keeps_its_weights(tmp_path):
+    logdir = shutil.copytree(Path(__file__).with_name("version_2"), tmp_path / "run")
+    stored = json.loads((logdir / "result.json").read_text())
+    assert evaluate(logdir)["return_mean"] == pytest.approx(stored["return_mean"], abs=0.5)
+
+    settings = {"demo_domain": "default", "steps": 240}
+    resumed = train(make_config("inverted_pendulum", "tpil", "smoke", settings), logdir)
+    assert (resumed["resumed_from_step"], resumed["env_steps"]) == (160, 240)
+    assert RunFolder(logdir).read_config().third_person.domain_weight == 0.2
