@@ -70,7 +70,7 @@ class ModelConfig:
     kl_balance: Fraction = 0.8  # the prior's share of the KL gradient; 0.5 is the plain KL
     free_nats: Weight = 1.0
     bounded_task_colours: bool = True
-    mask_penalty: Weight = 0.008
+    mask_penalty: Weight = 0.012
     whitened: bool = True  # the task encoder's view of colour and detail
     focus_weight: Weight = 60.0  # on the share of a frame that the task encoder responds to
     inverse_weight: Weight = 400.0

@@ -23,8 +23,8 @@ SHORTENED = {
     "expert": ["--steps=1"],
     "sweep": ["--dry_run"],
 }
-# These need a GPU, other hosts or hours, and have tests of their own. Only their flags are checked.
-TOO_LARGE = re.compile(r"^benchmark|^gpu_check|--coordinator|--seed=")
+# These need a GPU, a cluster or the clips of the results. Only their flags are checked.
+TOO_LARGE = re.compile(r"^benchmark|^gpu_check|--coordinator|--slurm|--seed=")
 
 
 def examples():
