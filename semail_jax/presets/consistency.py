@@ -31,8 +31,7 @@ def require_consistent(config: Config) -> None:
         raise UserError("train.window must be 4: a stack of three frames, and the next.")
     if family is Family.WORLD_MODEL:
         _require_world_model_fits(config)
-    if runs_on_host(config.task):
-        _require_host_fits(config)
+    require_simulator_fits(config)
 
 
 def _require_world_model_fits(config: Config) -> None:
@@ -53,7 +52,9 @@ def _require_world_model_fits(config: Config) -> None:
         )
 
 
-def _require_host_fits(config: Config) -> None:
+def require_simulator_fits(config: Config) -> None:
+    if not runs_on_host(config.task):
+        return
     if family_of(config.method).acts_on_state:
         raise UserError(
             f"A {config.method} policy acts on the simulator's state, and {config.task} gives only "

@@ -7,7 +7,7 @@ from typing import Any
 from semail_jax.agents import make_agent
 from semail_jax.config import Config, override
 from semail_jax.envs.backgrounds import load_background
-from semail_jax.presets.consistency import require_consistent
+from semail_jax.presets.consistency import require_simulator_fits
 from semail_jax.training import checkpoints
 from semail_jax.training.checkpoints import Progress
 from semail_jax.training.evaluation import Evaluator
@@ -52,7 +52,7 @@ def evaluate(
     config = folder.read_config()
     given = {"train.evaluation_episodes": episodes, "seed": seed, "videos": videos}
     asked = override(config, {name: value for name, value in given.items() if value is not None})
-    require_consistent(asked)
+    require_simulator_fits(asked)
     background = (
         folder.read_background()
         if videos is None

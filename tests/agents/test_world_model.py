@@ -64,7 +64,7 @@ def test_the_policy_and_discriminator_are_unchanged_by_the_background_branch():
         parts = state.params["model"]["params"]
         changed = {name: scrambled(part, 1) for name, part in parts.items() if branch in name}
         altered = state._replace(params=state.params | {"model": {"params": parts | changed}})
-        image, action = (field[:, 0] for field in batch.replay)
+        image, action = (field[:, 0] for field in batch.replay[:2])
         updated, _ = update(altered, batch)
         learned = {name: updated.optimisers[name] for name in ("actor", "discriminator", "critic")}
         return act(altered, agent.initial_memory(2), image, action, KEYS, False)[1], learned

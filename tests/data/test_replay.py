@@ -26,7 +26,7 @@ def test_windows_lie_within_one_live_episode_and_all_are_reachable(lengths, last
     for number, rows in enumerate(lengths):
         replay = replay.put((number % slots,), marked(number, rows))
 
-    image, action = jax.device_get(sample(replay))
+    image, action, _ = jax.device_get(sample(replay))
     np.testing.assert_array_equal(image[:, :, 0, 0, :2], action)
     assert (np.diff(action, axis=1) == [0, 1]).all()
     live = list(enumerate(lengths))[-slots:]
@@ -51,5 +51,9 @@ def test_each_ring_fills_its_own_rows_and_demonstrations_join_only_when_asked():
     assert (mixed.expert.action[..., 0] == 7).all()
 
 
-def test_learners_are_given_only_images_and_actions():
-    assert Windows._fields == ("image", "action")
+def test_a_state_reaches_learners_only_from_a_replay_made_for_it():
+    assert Windows._fields == ("image", "action", "observation")
+    episode = marked(0, 9)._replace(observation=np.arange(9.0)[:, None])
+    assert sample(Replay.of([episode])).observation is None
+    windows = sample(Replay.empty((1,), 9, 2, state_size=1).put((0,), episode))
+    np.testing.assert_array_equal(windows.observation[..., 0], windows.action[..., 1])

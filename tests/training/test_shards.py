@@ -4,6 +4,7 @@ import pytest
 
 from semail_jax import UserError, make_config
 from semail_jax.data.episode import Episode
+from semail_jax.presets import METHODS
 from semail_jax.training.shards import ShardedReplay
 
 
@@ -28,3 +29,9 @@ def test_a_replay_that_cannot_fit_is_refused_with_the_setting_to_change():
     sharded().require_room()
     with pytest.raises(UserError, match=r"Lower train\.replay_episodes"):
         sharded(**{"train.replay_episodes": 10**9}).require_room()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_only_disentangail_replays_the_simulators_state(method):
+    replay = ShardedReplay(make_config("reacher", method, "smoke")).allocate()
+    assert (replay.arrays.observation is not None) == (method == "disentangail")
