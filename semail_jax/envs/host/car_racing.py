@@ -12,7 +12,7 @@ from semail_jax.envs.host.driver import drive
 from semail_jax.envs.host.task import HostTask
 
 with warnings.catch_warnings():
-    warnings.simplefilter("ignore", DeprecationWarning)  # Box2D's bindings crash if it is an error
+    warnings.simplefilter("ignore", DeprecationWarning)  # from Box2D's bindings
     from gymnasium.envs.box2d import CarRacing
 
 ZOOM_STEPS = 50  # while the camera closes in on the car
