@@ -193,9 +193,7 @@ class Config:
     seed: Natural = 0
     steps: Count = 1_000_000  # simulator steps, action repeat included
     demos: str | None = None
-    prior_demos: str | None = (
-        None  # a non-expert in the domain of `demos`, for `tpil` and `disentangail`
-    )
+    prior_demos: str | None = None  # a non-expert in the domain of `demos`
     demo_camera: str | None = None  # which images of `demos`, where they hold several
     videos: str | None = None  # None is the built-in scene, and "none" is no video
     demo_videos: str | None = None  # None is the same as `videos`

@@ -58,8 +58,7 @@ class Updater:
 
 
 def measure_update(config: Config) -> Figures:
-    train, updater = config.train, Updater(config)
-    timing = timed(updater)
+    train, timing = config.train, timed(Updater(config))
     seconds = timing.seconds / train.updates_per_call
     figures = {"seconds_per_update": seconds, "compile_seconds": timing.compile_seconds}
     if family_of(config.method) is not Family.WORLD_MODEL:
