@@ -37,3 +37,10 @@ def opengl():
     if not HAS_OSMESA:
         reason = "MuJoCo's renderer needs OSMesa: apt-get install libosmesa6"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def freed_programs():
+    """Each compiled program holds thousands of memory maps, of which Linux allows 65,530."""
+    yield
+    jax.clear_caches()

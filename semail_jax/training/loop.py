@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import jax
 from tqdm import tqdm
 
 from semail_jax.config import Config
@@ -44,6 +45,9 @@ def train(
     inputs = load_inputs(config)
 
     with contextlib.ExitStack() as stack:
+        # `pmap` keeps its programs for good. On a CPU each takes thousands of memory maps, and a
+        # process that runs out of those aborts.
+        stack.callback(jax.clear_caches)
         if devices.is_first_host():
             stack.enter_context(folder.claim(config, inputs.digests()))
             folder.write_background(inputs.background)
