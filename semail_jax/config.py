@@ -26,6 +26,7 @@ EARLIER_SETTINGS = {
     "model.whitened": False,
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
+    "third_person.colour_blind": False,
     "train.earliness": 1.0,
     "train.learn_while_playing": False,
 }
@@ -145,6 +146,7 @@ class ThirdPersonConfig:
     width: Count = 128
     learning_rate: Weight = 1e-3
     difference: bool = False  # whether it sees the difference of two frames, in place of both
+    colour_blind: bool = True  # of that difference, it then sees only which pixels changed
     domain_weight: Weight = 0.0  # above zero, it also needs a non-expert in the expert's domain
     reversal: Weight = 0.2  # of the domain head's gradient
     bottleneck: bool = False

@@ -19,7 +19,12 @@ _FAST = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": _FAST,
-    "paper": _FAST | {"third_person.networks": "pooled", "third_person.depth": 5},
+    "paper": _FAST
+    | {
+        "third_person.networks": "pooled",
+        "third_person.depth": 5,
+        "third_person.colour_blind": False,
+    },
     "large": _FAST
     | {
         "env.antialias": 2,

@@ -15,6 +15,7 @@ from semail_jax.networks.mlp import MLP
 from semail_jax.networks.rssm import Gaussian
 
 ENCODERS = {"pooled": pooled, "patch": patch}
+CODES = 8  # drawn for each reward
 Pair = tuple[jax.Array, jax.Array]  # uint8 [rows, height, width, 3]: o_t and o_t+n
 
 
@@ -30,9 +31,14 @@ class Discriminator(nn.Module):
         self.domain_head = MLP(1, config.width, layers=2, activation=nn.relu)
 
     def probability(self, pair: Pair) -> jax.Array:
-        """That the expert made each pair, which is the policy's reward."""
-        features = self._features(pair)
-        return nn.sigmoid(self._logits(features, jnp.zeros((len(features), 1))))
+        """That the expert made each pair, which is the policy's reward.
+
+        It averages over codes. Their mean would not do: the expert's pay no KL, and so can be told
+        from the agent's by a narrow spread alone.
+        """
+        noise = jax.random.normal(jax.random.key(0), (CODES, 1, self.config.code_size))
+        logits = self._logits(self._features(pair)[None], noise)
+        return nn.sigmoid(logits).mean(0)
 
     def loss(
         self, agent: Pair, expert: Pair, prior: Pair | None, beta: jax.Array, keys: jax.Array
@@ -59,7 +65,9 @@ class Discriminator(nn.Module):
     def _features(self, pair: Pair) -> jax.Array:
         packed = [ENCODERS[self.config.networks].pack(frames) for frames in pair]
         if self.config.difference:
-            return self._embed(losses.image_difference(*packed))
+            difference = losses.image_difference(*packed)
+            blind = self.config.colour_blind
+            return self._embed(losses.changed_pixels(difference) if blind else difference)
         return jnp.concatenate([self._embed(frames / 255 - 0.5) for frames in packed], -1)
 
     def _embed(self, patches: jax.Array) -> jax.Array:
