@@ -65,7 +65,8 @@ def test_two_devices_make_the_same_update_as_one(preset):
     ("preset", "changes", "least", "most"),
     [("paper", PLAIN, 0, 1e-4), ("fast", {"model.precision": "bfloat16"}, 1e-4, 0.1)],
 )
-def test_tuned_and_plain_give_the_same_gradient(preset, changes, least, most):
+def test_tuned_and_plain_give_the_same_gradient(preset, changes, least, most, monkeypatch):
+    monkeypatch.setattr("semail_jax.agents.world_model.model.DECODED_AT_ONCE", 16)
     default, other = (
         ravel_pytree(optax.tree.get(first_update(config, 1)[0]["model"], "mu"))[0]
         for config in (small(preset), small(preset, **changes))

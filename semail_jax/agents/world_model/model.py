@@ -2,14 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from semail_jax.agents.adversarial import reverse_gradient
-from semail_jax.agents.base import DEVICES, Metrics, Separation
+from semail_jax.agents.base import DEVICES, Metrics, Params, Separation
+from semail_jax.agents.chunks import fewest_chunks, mean_in_chunks
 from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.trace import Trace
 from semail_jax.config import ModelConfig
@@ -21,6 +22,7 @@ from semail_jax.networks.mlp import MLP, on_rows
 from semail_jax.networks.rssm import RSSM, Filtered, Latent
 
 IMAGE_NETWORKS = {"conv": conv, "patch": patch}
+DECODED_AT_ONCE = 128  # frames, on a CPU
 
 
 class Decoded(NamedTuple):
@@ -78,26 +80,13 @@ class WorldModel(nn.Module):
         """
         config = self.config
         inferred = self.infer(windows, keys)
-        decoded = self._decode(*self._decoded_states(inferred))
-
-        metrics = {
-            "observation_loss": losses.observation_loss(
-                inferred.images,
-                decoded.joint,
-                decoded.background_only,
-                config.background_only_weight,
-            )
-        }
-        total = metrics["observation_loss"]
+        total, metrics = self._pixel_loss(self._decoded_states(inferred), inferred.images)
         for name, branch in (("task_kl", inferred.task), ("background_kl", inferred.background)):
             if branch is not None:
                 divergence = losses.dynamics_loss(branch.posterior, branch.prior, config.kl_balance)
                 metrics[name] = jax.lax.pmean(divergence, DEVICES)
                 total += config.kl_weight * jnp.maximum(metrics[name], config.free_nats)
 
-        if decoded.mask is not None:
-            metrics["mask_pixels"] = decoded.mask.sum(losses.IMAGE_AXES).mean()
-            total += config.mask_penalty * metrics["mask_pixels"]
         if config.focus_weight:
             metrics["focus_loss"] = losses.focus_loss(inferred.responses)
             total += config.focus_weight * metrics["focus_loss"]
@@ -115,6 +104,18 @@ class WorldModel(nn.Module):
             metrics["task_reward_loss"], metrics["background_reward_loss"] = errors
             total += config.pseudo_reward_weight * sum(errors)
         return total, (inferred.task.latent, metrics)
+
+    def reconstruction_loss(self, states: tuple, images: jax.Array) -> tuple[jax.Array, Metrics]:
+        """Equation 4, and the penalty on the mask."""
+        config, decoded = self.config, self._decode(*states)
+        total = losses.observation_loss(
+            images, decoded.joint, decoded.background_only, config.background_only_weight
+        )
+        metrics = {"observation_loss": total}
+        if decoded.mask is not None:
+            metrics["mask_pixels"] = decoded.mask.sum(losses.IMAGE_AXES).mean()
+            total += config.mask_penalty * metrics["mask_pixels"]
+        return total, metrics
 
     def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
         """Both posteriors, from a zero state at the window's start."""
@@ -161,6 +162,19 @@ class WorldModel(nn.Module):
         part = joint + 0.5 if task is None or mask is None else mask * (task + 0.5)
         return self._pictures(part, len(features))
 
+    def _pixel_loss(self, states: tuple, images: jax.Array) -> tuple[jax.Array, Metrics]:
+        chunks = fewest_chunks(len(images), DECODED_AT_ONCE)
+        if chunks == 1 or not image_options(self.config).as_products or self.is_initializing():
+            return self.reconstruction_loss(states, images)
+        model, params = self.unbind()
+
+        def loss(params: Params, rows: tuple) -> Any:
+            return model.apply(
+                params, rows[0], jax.lax.stop_gradient(rows[1]), method="reconstruction_loss"
+            )
+
+        return mean_in_chunks(loss, params, (states, images), chunks)
+
     def _pictures(self, patches: jax.Array, rows: int) -> jax.Array:
         images = IMAGE_NETWORKS[self.config.networks].unpack(patches)
         return jnp.clip(images, 0, 1).reshape(rows, -1, *images.shape[1:])
@@ -195,7 +209,8 @@ class WorldModel(nn.Module):
         background_only = None
         if config.background_only_weight:
             background_only = self.background_only_decoder(background_state)
-        joint = losses.joint_image(task, background, mask)
+        # Broadcasting the mask would make its gradient a sum across channels, which is slow.
+        joint = losses.joint_image(task, background, jnp.concatenate([mask] * 3, -2))
         return Decoded(joint, task, mask, background, background_only)
 
     def _inverse_loss(self, embeddings: jax.Array, actions: jax.Array) -> jax.Array:
