@@ -27,6 +27,7 @@ EARLIER_SETTINGS = {
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
     "third_person.colour_blind": False,
+    "third_person.reward": "probability",
     "train.earliness": 1.0,
     "train.learn_while_playing": False,
 }
@@ -145,6 +146,7 @@ class ThirdPersonConfig:
     depth: Count = 8
     width: Count = 128
     learning_rate: Weight = 1e-3
+    reward: Literal["probability", "log_probability"] = "log_probability"
     difference: bool = False  # whether it sees the difference of two frames, in place of both
     colour_blind: bool = True  # of that difference, it then sees only which pixels changed
     domain_weight: Weight = 0.0  # above zero, it also needs a non-expert in the expert's domain
@@ -159,6 +161,7 @@ class ThirdPersonConfig:
 class TrpoConfig:
     width: Count = 32
     initial_std: Annotated[float, Within(1e-3)] = 0.3
+    min_std: Weight = 0.0  # of noise that is added to the learned noise
     max_kl: Annotated[float, Within(1e-6)] = 0.01
     discount: Fraction = 0.99
     advantage_lambda: Fraction = 0.95

@@ -7,6 +7,12 @@ import jax.numpy as jnp
 
 from semail_jax.agents.base import Metrics
 
+REWARDS = {
+    "probability": jax.nn.sigmoid,  # the code of SeMAIL and of TPIL
+    "log_probability": jax.nn.log_sigmoid,  # SeMAIL's text
+    "logit": lambda logits: logits,
+}
+
 
 def discriminator_loss(expert_logits: jax.Array, policy_logits: jax.Array) -> jax.Array:
     """SeMAIL's Equation 7: E_expert[-log D(z+, a)] + E_policy[-log(1 - D(z+, a))]."""

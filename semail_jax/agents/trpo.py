@@ -48,7 +48,7 @@ class Trpo:
 
     def policy(self, params: Params, observations: jax.Array) -> distrax.MultivariateNormalDiag:
         mean = jnp.asarray(self.network.apply(params["mean"], observations))
-        return distrax.MultivariateNormalDiag(mean, jnp.exp(params["log_std"]))
+        return distrax.MultivariateNormalDiag(mean, self._std(params))
 
     @jax.default_matmul_precision("highest")
     def update(self, params: Params, experience: Experience) -> tuple[Params, Metrics]:
@@ -74,7 +74,10 @@ class Trpo:
             (tries, divergences),
             (params, 0.0),
         )
-        return params, {"policy_kl": kl, "policy_std": jnp.exp(params["log_std"]).mean()}
+        return params, {"policy_kl": kl, "policy_std": self._std(params).mean()}
+
+    def _std(self, params: Params) -> jax.Array:
+        return jnp.hypot(jnp.exp(params["log_std"]), self.config.min_std)
 
     def _advantages(self, experience: Experience) -> jax.Array:
         """Generalised advantages over a fixed horizon, standardised."""

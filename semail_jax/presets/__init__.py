@@ -70,7 +70,9 @@ def _derived_settings(config: Config) -> dict[str, Any]:
     if family is Family.THIRD_PERSON:
         if config.preset != "smoke":
             derived["steps"] = third_person.CYCLES * train.episodes_per_cycle * train.episode_steps
-        if config.preset == "paper" and config.third_person.domain_weight:
+        if config.preset != "paper":
+            derived |= third_person.LASTING_NOISE.get(config.task, {})
+        elif config.third_person.domain_weight:
             derived |= third_person.PUBLISHED_DOMAIN_HEAD
     elif config.preset == "paper":
         derived["train.episode_steps"] = config.env.episode_steps

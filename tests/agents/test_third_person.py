@@ -1,3 +1,5 @@
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -27,6 +29,22 @@ def test_a_still_background_cancels_and_nothing_wraps_around(before, after):
     difference = losses.image_difference(earlier, later)
     assert difference[0] == 0
     assert difference[1] == pytest.approx((after - before) / 255, abs=1e-6)
+
+
+def test_changed_pixels_show_no_colour_and_ignore_noise():
+    difference = np.array([[0.9, 0, -0.3, 0.02], [0, 0, 0.3, -0.02], [0, -0.4, 0, 0]])
+    assert losses.changed_pixels(difference).tolist() == [[1, 1, 1, 0]]
+
+
+def test_the_reward_sees_the_spread_of_the_code():
+    network = Discriminator(make_config("reacher", "tpil_id_vdb", "smoke").third_person)
+    params = jax.jit(functools.partial(network.init, method="rewards"))(KEYS[0], pair(0))
+    reward = jax.jit(functools.partial(network.apply, method="rewards"))
+    narrow = reward(params, pair(0))
+    head = params["params"]["code_head"]
+    head["bias"] = head["bias"].at[network.config.code_size :].add(5)
+    assert narrow.shape == (2,)
+    assert np.abs(reward(params, pair(0)) - narrow).min() > 1e-3
 
 
 def test_gradient_reversal_keeps_the_value_and_turns_the_gradient():

@@ -1,5 +1,6 @@
 """One run of the smoke preset, on the two devices of this process, that many tests look at."""
 
+import gc
 import json
 import os
 import subprocess
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from jax.extend import backend
 
 from semail_jax import make_config, train
 
@@ -54,4 +56,7 @@ def rows():
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, smoke):
     logdir = tmp_path_factory.mktemp("run")
-    return SimpleNamespace(logdir=logdir, result=train(smoke.config(), logdir))
+    result = train(smoke.config(), logdir)
+    gc.collect()
+    programs = [one.hlo_modules()[0].name for one in backend.get_backend().live_executables()]
+    return SimpleNamespace(logdir=logdir, result=result, programs=programs)

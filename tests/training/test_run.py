@@ -34,6 +34,10 @@ def test_a_run_leaves_its_result_metrics_and_pictures(run, rows):
     assert next(logdir.glob("events.out.tfevents.*")).stat().st_size > 1000
 
 
+def test_a_run_leaves_no_update_compiled(run):
+    assert "jit__fun" not in run.programs  # the name that `pmap` gives
+
+
 def test_the_video_advances_one_frame_an_observation_from_a_random_start(run):
     episodes = load_demos(run.logdir / "replay").values()
     corners = np.array([episode.image[:, -1, 0, 0] for episode in episodes], int)

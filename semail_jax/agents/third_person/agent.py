@@ -108,7 +108,7 @@ class ThirdPersonAgent:
         def judge(images: jax.Array) -> jax.Array:
             pair = images[:-gap], images[gap:]
             return jnp.asarray(
-                self.discriminator.apply(state.discriminator, pair, method="probability")
+                self.discriminator.apply(state.discriminator, pair, method="rewards")
             )
 
         rewards = jax.lax.map(judge, rollouts.image)

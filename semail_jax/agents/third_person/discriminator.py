@@ -4,7 +4,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from semail_jax.agents.adversarial import discriminator_loss, reverse_gradient, verdicts
+from semail_jax.agents.adversarial import REWARDS, discriminator_loss, reverse_gradient, verdicts
 from semail_jax.agents.base import Metrics
 from semail_jax.agents.third_person import losses
 from semail_jax.config import ThirdPersonConfig
@@ -30,15 +30,13 @@ class Discriminator(nn.Module):
         self.class_head = MLP(1, config.width, layers=2, activation=nn.relu)
         self.domain_head = MLP(1, config.width, layers=2, activation=nn.relu)
 
-    def probability(self, pair: Pair) -> jax.Array:
-        """That the expert made each pair, which is the policy's reward.
-
-        It averages over codes. Their mean would not do: the expert's pay no KL, and so can be told
-        from the agent's by a narrow spread alone.
+    def rewards(self, pair: Pair) -> jax.Array:
+        """Averaged over codes. The mean code would not do: the expert's pay no KL, and so can be
+        told from the agent's by a narrow spread alone.
         """
         noise = jax.random.normal(jax.random.key(0), (CODES, 1, self.config.code_size))
         logits = self._logits(self._features(pair)[None], noise)
-        return nn.sigmoid(logits).mean(0)
+        return REWARDS[self.config.reward](logits).mean(0)
 
     def loss(
         self, agent: Pair, expert: Pair, prior: Pair | None, beta: jax.Array, keys: jax.Array

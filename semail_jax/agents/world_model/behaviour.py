@@ -10,7 +10,6 @@ import optax
 
 from semail_jax.agents import adversarial
 from semail_jax.agents.base import DEVICES, Metrics, Params
-from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.trace import Trace
 from semail_jax.config import Config
 from semail_jax.keys import normal_each
@@ -54,7 +53,7 @@ class Behaviour:
 
     def rewards(self, discriminator: Params, trace: Trace) -> jax.Array:
         logits = self.logits(jax.lax.stop_gradient(discriminator), trace)
-        return losses.REWARDS[self.config.behaviour.reward](logits)
+        return adversarial.REWARDS[self.config.behaviour.reward](logits)
 
     def logits(self, discriminator: Params, trace: Trace) -> jax.Array:
         return self._logits(discriminator, self._judged(trace))

@@ -53,13 +53,6 @@ def focus_loss(responses: jax.Array) -> jax.Array:
     return (responses.mean(-1) * jax.lax.rsqrt(jnp.square(responses).mean(-1) + 1e-8)).mean()
 
 
-REWARDS = {
-    "probability": jax.nn.sigmoid,  # the authors' code
-    "log_probability": jax.nn.log_sigmoid,  # the paper's text
-    "logit": lambda logits: logits,
-}
-
-
 def lambda_returns(
     rewards: jax.Array, next_values: jax.Array, discount: float, return_lambda: float
 ) -> jax.Array:
