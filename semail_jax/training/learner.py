@@ -23,8 +23,12 @@ class Learner:
         self._compiled = devices.on_every_device(self._updates)
 
     def initial_state(self) -> Any:
-        init = jax.jit(self._agent.init, compiler_options=UNOPTIMISED)
-        return devices.replicate(init(stream_key(self._config.seed, Stream.INIT)))
+        def init(key: jax.Array) -> Any:
+            # A weak type would turn strong in training, and every program would compile again.
+            return jax.tree.map(lambda leaf: leaf.astype(leaf.dtype), self._agent.init(key))
+
+        key = stream_key(self._config.seed, Stream.INIT)
+        return devices.replicate(jax.jit(init, compiler_options=UNOPTIMISED)(key))
 
     def update(
         self,

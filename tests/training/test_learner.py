@@ -1,6 +1,7 @@
 """Updates on the two CPU devices that conftest.py sets up."""
 
 import functools
+import types
 
 import jax
 import numpy as np
@@ -72,6 +73,12 @@ def test_tuned_and_plain_give_the_same_gradient(preset, changes, least, most, mo
         for config in (small(preset), small(preset, **changes))
     )
     assert least < np.linalg.norm(other - default) / np.linalg.norm(default) < most
+
+
+def test_a_new_state_has_the_types_that_a_trained_one_has():
+    agent = types.SimpleNamespace(init=lambda key: jax.numpy.full(2, 0.3))
+    assert agent.init(None).weak_type
+    assert not Learner(agent, small("fast")).initial_state().weak_type
 
 
 def test_the_agent_learns_a_probe_environment_from_the_discriminator_alone():
