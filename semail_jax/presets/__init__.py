@@ -68,12 +68,11 @@ def _derived_settings(config: Config) -> dict[str, Any]:
         derived["train.replay_episodes"] = train.episodes_per_cycle
         derived["train.learn_while_playing"] = False
     if family is Family.THIRD_PERSON:
-        if config.preset in ("fast", "large"):
-            derived |= third_person.TUNED_FOR_TASK.get(config.task, {})
         if config.preset != "smoke":
-            steps = derived.get("train.episode_steps", train.episode_steps)
-            derived["steps"] = third_person.CYCLES * train.episodes_per_cycle * steps
-        if config.preset == "paper" and config.third_person.domain_weight:
+            derived["steps"] = third_person.CYCLES * train.episodes_per_cycle * train.episode_steps
+        if config.preset != "paper":
+            derived |= third_person.LASTING_NOISE.get(config.task, {})
+        elif config.third_person.domain_weight:
             derived |= third_person.PUBLISHED_DOMAIN_HEAD
     elif config.preset == "paper":
         derived["train.episode_steps"] = config.env.episode_steps

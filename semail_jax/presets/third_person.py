@@ -54,17 +54,10 @@ METHODS: dict[str, dict[str, Any]] = {
 # With these the domain head wins between our two domains, and `tpil` learns little.
 PUBLISHED_DOMAIN_HEAD = {"third_person.domain_weight": 0.2, "third_person.reversal": 0.2}
 
-TUNED_FOR_TASK = {
-    "inverted_pendulum": {
-        "train.episode_steps": 256,  # in fewer, a slow drift off the rail costs nothing
-        "trpo.max_kl": 0.02,
-        # Without noise that stays, the policy keeps still to hide its domain.
-        "trpo.min_std": 0.2,
-        "trpo.initial_std": 0.22,
-    }
-}
+# Without noise that stays, a policy keeps still to hide its domain, and never learns to recentre.
+LASTING_NOISE = {"inverted_pendulum": {"trpo.min_std": 0.2, "trpo.initial_std": 0.22}}
 
-CYCLES = 64  # in a run, each with one step of the policy
+CYCLES = 80  # in a run, each with one step of the policy
 
 # How many demonstrations the paper has of its own two tasks.
 DEMONSTRATIONS = {"reacher": 200, "inverted_pendulum": 50}
