@@ -102,7 +102,6 @@ class BehaviourConfig:
     judge_actions: bool = False  # whether the discriminator sees actions beside states
     penalty: Literal["inputs", "weights"] = "inputs"  # whose gradient the discriminator pays for
     penalty_weight: Weight = 1.0
-    bottleneck: bool = False  # the discriminator's, with the settings of `third_person`
     cloning_weight: Weight = 1.0
     saturation_penalty: Weight = 0.02
 

@@ -9,7 +9,6 @@ import optax
 
 from semail_jax.agents.base import DEVICES, Metrics, Params, Separation, on_one_device
 from semail_jax.agents.descent import clipped_adam, descend
-from semail_jax.agents.third_person.losses import next_multiplier
 from semail_jax.agents.world_model.behaviour import Behaviour
 from semail_jax.agents.world_model.critics import ImaginedCritic, ReplayedCritic
 from semail_jax.agents.world_model.model import WorldModel
@@ -27,7 +26,6 @@ class LearnerState(NamedTuple):
     target_critic: Params
     average_actor: Params  # the one that acts
     recent: list[RecentTraces]  # of replay and of the expert, for the replayed critic
-    beta: jax.Array | None  # the bottleneck's multiplier
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,8 +71,7 @@ class WorldModelAgent:
             sizes = (slots, train.window, example.features.shape[-1], self.action_dim)
             recent = [RecentTraces.empty(*sizes), RecentTraces.empty(*sizes)]
         critic, actor = jax.tree.map(jnp.copy, (params.get("critic"), params["actor"]))
-        beta = jnp.float32(0) if self.config.behaviour.bottleneck else None
-        return LearnerState(params, optimisers, critic, actor, recent, beta)
+        return LearnerState(params, optimisers, critic, actor, recent)
 
     def initial_memory(self, batch: int) -> Latent:
         return self.behaviour.rssm.initial(batch)
@@ -167,19 +164,13 @@ class WorldModelAgent:
                 heads["actor"], expert, imagined
             )
             adversarial, metrics = behaviour.discriminator_loss(
-                heads["discriminator"], expert, imagined, penalty_keys, state.beta
+                heads["discriminator"], expert, imagined, penalty_keys
             )
             return sum(terms.values()) + regulariser + adversarial, terms | actor_metrics | metrics
 
         heads = {name: part for name, part in state.params.items() if name != "model"}
         gradients, metrics = jax.grad(loss, has_aux=True)(heads)
         state, metrics["skipped"] = self._descend(state, gradients)
-        if state.beta is not None:
-            limits = self.config.third_person
-            metrics["beta"] = next_multiplier(
-                state.beta, metrics["bottleneck_kl"], limits.information_limit, limits.beta_rate
-            )
-            state = state._replace(beta=metrics["beta"])
         config = self.config.behaviour
         critic_params, actor_params = state.params.get("critic"), state.params["actor"]
         return state._replace(

@@ -10,12 +10,10 @@ import optax
 
 from semail_jax.agents import adversarial
 from semail_jax.agents.base import DEVICES, Metrics, Params
-from semail_jax.agents.third_person.losses import bottleneck_kl
 from semail_jax.agents.world_model.trace import Trace
 from semail_jax.config import Config
-from semail_jax.keys import normal_each, split_each
+from semail_jax.keys import normal_each
 from semail_jax.networks.actor import Actor
-from semail_jax.networks.bottleneck import Bottlenecked
 from semail_jax.networks.mlp import MLP
 from semail_jax.networks.rssm import RSSM, Latent
 
@@ -38,11 +36,8 @@ class Behaviour:
         return Actor(layers, own.initial_std, own.min_std)
 
     @property
-    def discriminator(self) -> MLP | Bottlenecked:
+    def discriminator(self) -> MLP:
         own = self.config.behaviour
-        if own.bottleneck:
-            size = self.config.third_person.code_size
-            return Bottlenecked(size, own.width, own.discriminator_layers, parent=None)
         # With no parent, it can also judge from within the world model's loss.
         return MLP(1, own.width, own.discriminator_layers, parent=None)
 
@@ -93,29 +88,17 @@ class Behaviour:
         return total, metrics
 
     def discriminator_loss(
-        self,
-        discriminator: Params,
-        expert: Trace,
-        imagined: Trace,
-        keys: jax.Array,
-        beta: jax.Array | None = None,
+        self, discriminator: Params, expert: Trace, imagined: Trace, keys: jax.Array
     ) -> tuple[jax.Array, Metrics]:
         """Equation 7 and its gradient penalty."""
         shown, played = self._judged(expert), jax.lax.stop_gradient(self._judged(imagined))
         expert_logits, policy_logits = (
             self._logits(discriminator, side) for side in (shown, played)
         )
-        if beta is not None:
-            expert_keys, policy_keys, keys = split_each(keys, 3)
-            expert_logits, _ = self._sampled(discriminator, shown, expert_keys)
-            policy_logits, code = self._sampled(discriminator, played, policy_keys)
         loss = adversarial.discriminator_loss(expert_logits, policy_logits)
         penalty = self.gradient_penalty(discriminator, _interpolate(shown, played, keys))
         metrics = {"discriminator_loss": loss, "gradient_penalty": penalty}
         metrics |= adversarial.verdicts(expert_logits, policy_logits)
-        if beta is not None:
-            metrics["bottleneck_kl"] = jax.lax.pmean(bottleneck_kl(code), DEVICES)
-            loss += beta * metrics["bottleneck_kl"]
         return loss + self.config.behaviour.penalty_weight * penalty, metrics
 
     def gradient_penalty(self, discriminator: Params, judged: jax.Array) -> jax.Array:
@@ -124,12 +107,6 @@ class Behaviour:
             return jnp.square(optax.tree.norm(jax.lax.pmean(gradient, DEVICES)) - 1)
         logits = functools.partial(self._logits, discriminator)
         return adversarial.squared_slopes(logits, judged).mean()
-
-    def _sampled(self, discriminator: Params, judged: jax.Array, keys: jax.Array) -> Any:
-        steps, rows, _ = judged.shape
-        noise = normal_each(keys, rows // len(keys), steps, self.config.third_person.code_size)
-        noise = jax.lax.collapse(noise, 0, 2).swapaxes(0, 1)
-        return self.discriminator.apply(discriminator, judged, noise, method="sampled")
 
     def _judged(self, trace: Trace) -> jax.Array:
         return jnp.concatenate(trace, -1) if self.config.behaviour.judge_actions else trace.features
