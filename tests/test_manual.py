@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from experiments.results import tables
 from semail_jax.envs.procedural import procedural_clips
 
 ROOT = Path(__file__).parents[1]
@@ -71,6 +72,11 @@ def test_an_example_runs(example, folder):
     )
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr
+
+
+def test_the_results_tables_are_those_of_the_committed_runs():
+    page = tables.PAGE.read_text()
+    assert tables.with_current_tables(page.replace("| semail |", "| edited |")) == page
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,17 @@ RESULTS = Path(__file__).parent
 PAGE = RESULTS.parents[1] / "docs" / "results.md"
 MARKED_TABLE = re.compile(r"(<!-- table: (\w+) -->\n\n)(?:\|.*\n)*")
 
+
+def _return(run: Run) -> Mean:
+    is_small = abs(run.final("expert_return") or 0) < 100
+    return Mean(run.final("return_mean"), run.final("return_std"), decimals=int(is_small))
+
+
 COLUMNS: dict[str, Callable[[Run], object]] = {
     "Seeds": lambda run: run.settings["seed"],
     "Minutes": lambda run: Number(run.minutes),
     "Steps": lambda run: Number(run.final("env_steps")),
-    "Return": lambda run: _return(run),
+    "Return": _return,
     "Normalised": lambda run: Number(run.final("normalized_return"), 2),
     "Mask IoU": lambda run: Number(run.final("mask_iou"), 2),
 }
@@ -43,11 +49,6 @@ def _row(task: str, method: str, note: str, runs: list[Run]) -> Row:
         is_shared = name in SHOWN_ONCE_IF_EQUAL and len(set(cells)) == 1
         row[name] = cells[0] if is_shared else ", ".join(cells)
     return row
-
-
-def _return(run: Run) -> Mean:
-    is_small = abs(run.final("expert_return") or 0) < 100
-    return Mean(run.final("return_mean"), run.final("return_std"), decimals=int(is_small))
 
 
 if __name__ == "__main__":
