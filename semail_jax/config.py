@@ -27,7 +27,6 @@ EARLIER_SETTINGS = {
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
     "third_person.colour_blind": False,
-    "third_person.reward": "probability",
     "train.earliness": 1.0,
     "train.learn_while_playing": False,
 }
@@ -146,7 +145,7 @@ class ThirdPersonConfig:
     depth: Count = 8
     width: Count = 128
     learning_rate: Weight = 1e-3
-    reward: Literal["probability", "log_probability"] = "log_probability"
+    reward: Literal["probability", "log_probability"] = "probability"
     difference: bool = False  # whether it sees the difference of two frames, in place of both
     colour_blind: bool = True  # of that difference, it then sees only which pixels changed
     domain_weight: Weight = 0.0  # above zero, it also needs a non-expert in the expert's domain

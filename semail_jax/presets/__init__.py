@@ -68,12 +68,7 @@ def _derived_settings(config: Config) -> dict[str, Any]:
         derived["train.replay_episodes"] = train.episodes_per_cycle
         derived["train.learn_while_playing"] = False
     if family is Family.THIRD_PERSON:
-        if config.preset != "smoke":
-            derived["steps"] = third_person.CYCLES * train.episodes_per_cycle * train.episode_steps
-        if config.preset != "paper":
-            derived |= third_person.LASTING_NOISE.get(config.task, {})
-        elif config.third_person.domain_weight:
-            derived |= third_person.PUBLISHED_DOMAIN_HEAD
+        derived |= third_person.derived_settings(config)
     elif config.preset == "paper":
         derived["train.episode_steps"] = config.env.episode_steps
         if config.task == "car_racing" and family is Family.WORLD_MODEL:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from semail_jax.config import Config
 from semail_jax.presets import schedules
 
 _FAST = {
@@ -9,7 +10,7 @@ _FAST = {
     "train.envs": 16,
     "train.prefill_episodes": 32,
     "train.episodes_per_cycle": 32,
-    "train.replay_episodes": 640,  # or the discriminator forgets that a fallen pole is the agent's
+    "train.replay_episodes": 32,  # the discriminator learns from the newest cycle alone
     "train.updates_per_episode": 1,
     "train.batch": 32,
     "train.window": 4,  # the discriminator sees its ends, so the paper's n is 3
@@ -24,8 +25,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "third_person.networks": "pooled",
         "third_person.depth": 5,
         "third_person.colour_blind": False,
-        "third_person.reward": "probability",
-        "train.replay_episodes": 32,  # the newest cycle
     },
     "large": _FAST
     | {
@@ -33,7 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.envs": 256,
         "train.prefill_episodes": 256,
         "train.episodes_per_cycle": 256,
-        "train.replay_episodes": 2560,
+        "train.replay_episodes": 256,
     },
     "smoke": _FAST
     | schedules.SMOKE
@@ -54,10 +53,28 @@ METHODS: dict[str, dict[str, Any]] = {
 # With these the domain head wins between our two domains, and `tpil` learns little.
 PUBLISHED_DOMAIN_HEAD = {"third_person.domain_weight": 0.2, "third_person.reversal": 0.2}
 
-# Without noise that stays, a policy keeps still to hide its domain, and never learns to recentre.
-LASTING_NOISE = {"inverted_pendulum": {"trpo.min_std": 0.2, "trpo.initial_std": 0.22}}
+CYCLES = 100  # in a run, each with one step of the policy
 
-CYCLES = 80  # in a run, each with one step of the policy
+# A difference shows nothing of a body at rest, however badly it lies. These make up for that, and
+# harm the methods that see whole frames.
+DIFFERENCE_CYCLES = 80
+REMEMBERED_CYCLES = 20
+LASTING_NOISE = {"inverted_pendulum": {"trpo.min_std": 0.2, "trpo.initial_std": 0.22}}
 
 # How many demonstrations the paper has of its own two tasks.
 DEMONSTRATIONS = {"reacher": 200, "inverted_pendulum": 50}
+
+
+def derived_settings(config: Config) -> dict[str, Any]:
+    train, cycles = config.train, CYCLES
+    derived: dict[str, Any] = {}
+    if config.preset == "smoke":
+        return derived
+    if config.preset == "paper":
+        derived |= PUBLISHED_DOMAIN_HEAD if config.third_person.domain_weight else {}
+    elif config.third_person.difference:
+        cycles = DIFFERENCE_CYCLES
+        derived["third_person.reward"] = "log_probability"
+        derived["train.replay_episodes"] = REMEMBERED_CYCLES * train.episodes_per_cycle
+        derived |= LASTING_NOISE.get(config.task, {})
+    return derived | {"steps": cycles * train.episodes_per_cycle * train.episode_steps}
