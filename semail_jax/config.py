@@ -26,7 +26,6 @@ EARLIER_SETTINGS = {
     "model.whitened": False,
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
-    "third_person.colour_blind": False,
     "train.earliness": 1.0,
     "train.learn_while_playing": False,
 }
@@ -147,7 +146,7 @@ class ThirdPersonConfig:
     learning_rate: Weight = 1e-3
     reward: Literal["probability", "log_probability"] = "probability"
     difference: bool = False  # whether it sees the difference of two frames, in place of both
-    colour_blind: bool = True  # of that difference, it then sees only which pixels changed
+    colour_blind: bool = False  # of that difference, it then sees only which pixels changed
     domain_weight: Weight = 0.0  # above zero, it also needs a non-expert in the expert's domain
     reversal: Weight = 0.2  # of the domain head's gradient
     bottleneck: bool = False

@@ -20,12 +20,7 @@ _FAST = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": _FAST,
-    "paper": _FAST
-    | {
-        "third_person.networks": "pooled",
-        "third_person.depth": 5,
-        "third_person.colour_blind": False,
-    },
+    "paper": _FAST | {"third_person.networks": "pooled", "third_person.depth": 5},
     "large": _FAST
     | {
         "env.antialias": 2,
@@ -55,9 +50,8 @@ PUBLISHED_DOMAIN_HEAD = {"third_person.domain_weight": 0.2, "third_person.revers
 
 CYCLES = 100  # in a run, each with one step of the policy
 
-# A difference shows nothing of a body at rest, however badly it lies. These make up for that, and
-# harm the methods that see whole frames.
-DIFFERENCE_CYCLES = 80
+# For `tpil_id_vdb` alone: without its bottleneck, the other methods do worse with these.
+BOTTLENECK_CYCLES = 80
 REMEMBERED_CYCLES = 20
 LASTING_NOISE = {"inverted_pendulum": {"trpo.min_std": 0.2, "trpo.initial_std": 0.22}}
 
@@ -72,8 +66,9 @@ def derived_settings(config: Config) -> dict[str, Any]:
         return derived
     if config.preset == "paper":
         derived |= PUBLISHED_DOMAIN_HEAD if config.third_person.domain_weight else {}
-    elif config.third_person.difference:
-        cycles = DIFFERENCE_CYCLES
+    elif config.third_person.bottleneck:
+        cycles = BOTTLENECK_CYCLES
+        derived["third_person.colour_blind"] = True
         derived["third_person.reward"] = "log_probability"
         derived["train.replay_episodes"] = REMEMBERED_CYCLES * train.episodes_per_cycle
         derived |= LASTING_NOISE.get(config.task, {})
