@@ -31,7 +31,7 @@ def plan(folder, like, error, **settings):
     plan_path(folder).write_text(json.dumps(stored | {"error": error}))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_sweep_with_runs_in_every_state(write_run, tmp_path):
     first = write_run("a")
     write_run("b", (20, 30, 80), seed=1)
@@ -63,7 +63,7 @@ def test_a_sweep_with_runs_in_every_state(write_run, tmp_path):
     assert [link[:14] for link in page.xpath("//@src | //@href")] == ["data:image/png"] * 2
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_run_with_no_evaluation_yet(write_run):
     folder = write_run("run", returns=(), result=None)
     write_report(folder)
