@@ -68,8 +68,9 @@ def test_two_devices_make_the_same_update_as_one(preset):
 )
 def test_tuned_and_plain_give_the_same_gradient(preset, changes, least, most, monkeypatch):
     monkeypatch.setattr("semail_jax.agents.world_model.model.DECODED_AT_ONCE", 16)
+    uncached = first_update.__wrapped__  # a cached update would not have decoded in chunks
     default, other = (
-        ravel_pytree(optax.tree.get(first_update(config, 1)[0]["model"], "mu"))[0]
+        ravel_pytree(optax.tree.get(uncached(config, 1)[0]["model"], "mu"))[0]
         for config in (small(preset), small(preset, **changes))
     )
     assert least < np.linalg.norm(other - default) / np.linalg.norm(default) < most
