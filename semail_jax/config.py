@@ -162,7 +162,7 @@ class TrpoConfig:
     min_std: Weight = 0.0  # of noise that is added to the learned noise
     max_kl: Annotated[float, Within(1e-6)] = 0.01
     discount: Fraction = 0.99
-    advantage_lambda: Fraction = 0.95
+    advantage_lambda: Fraction = 0.97
 
 
 @dataclasses.dataclass(frozen=True)

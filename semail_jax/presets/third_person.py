@@ -50,9 +50,17 @@ PUBLISHED_DOMAIN_HEAD = {"third_person.domain_weight": 0.2, "third_person.revers
 
 CYCLES = 100  # in a run, each with one step of the policy
 
+# The pendulum's episodes are five times as long as the reacher's, so a cycle has fewer.
+FEWER_EPISODES = {
+    "train.prefill_episodes": 16,
+    "train.episodes_per_cycle": 16,
+    "train.replay_episodes": 16,
+    "train.updates_per_episode": 2,
+}
+
 # For `tpil_id_vdb` alone: without its bottleneck, the other methods do worse with these.
-BOTTLENECK_CYCLES = 80
-REMEMBERED_CYCLES = 20
+BOTTLENECK_RECIPE = {"third_person.colour_blind": True, "third_person.reward": "log_probability"}
+REMEMBERED_EPISODES = {"fast": 640, "large": 5120}
 LASTING_NOISE = {"inverted_pendulum": {"trpo.min_std": 0.2, "trpo.initial_std": 0.22}}
 
 # How many demonstrations the paper has of its own two tasks.
@@ -60,16 +68,15 @@ DEMONSTRATIONS = {"reacher": 200, "inverted_pendulum": 50}
 
 
 def derived_settings(config: Config) -> dict[str, Any]:
-    train, cycles = config.train, CYCLES
     derived: dict[str, Any] = {}
     if config.preset == "smoke":
         return derived
+    if config.task == "inverted_pendulum" and config.preset != "large":
+        derived |= FEWER_EPISODES
     if config.preset == "paper":
         derived |= PUBLISHED_DOMAIN_HEAD if config.third_person.domain_weight else {}
     elif config.third_person.bottleneck:
-        cycles = BOTTLENECK_CYCLES
-        derived["third_person.colour_blind"] = True
-        derived["third_person.reward"] = "log_probability"
-        derived["train.replay_episodes"] = REMEMBERED_CYCLES * train.episodes_per_cycle
-        derived |= LASTING_NOISE.get(config.task, {})
-    return derived | {"steps": cycles * train.episodes_per_cycle * train.episode_steps}
+        derived |= BOTTLENECK_RECIPE | LASTING_NOISE.get(config.task, {})
+        derived["train.replay_episodes"] = REMEMBERED_EPISODES[config.preset]
+    episodes = derived.get("train.episodes_per_cycle", config.train.episodes_per_cycle)
+    return derived | {"steps": CYCLES * episodes * config.train.episode_steps}

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semail_jax import make_config
+from semail_jax.agents.advantages import standardised_advantages
 from semail_jax.agents.adversarial import reverse_gradient
-from semail_jax.agents.base import DEVICES
+from semail_jax.agents.base import DEVICES, on_one_device
 from semail_jax.agents.third_person import losses
 from semail_jax.agents.third_person.discriminator import Discriminator
 from semail_jax.agents.trpo import Experience, Trpo
@@ -72,10 +73,23 @@ def test_only_the_agents_samples_pay_for_the_bottleneck():
     assert cost(pair(0), pair(1)) == cost(pair(0), pair(2)) != cost(pair(2), pair(1))
 
 
+@pytest.mark.parametrize("scale", [1e-2, 1.0, 1e2])
+def test_advantages_follow_the_true_values_up_to_the_cut_at_any_scale(scale):
+    """Two random walks earn their product, so a state's true value is a multiple of it."""
+    walks = np.random.default_rng(0).normal(size=(256, 17, 2)).cumsum(1)
+    product = walks.prod(-1)
+    advantages = on_one_device(
+        lambda: standardised_advantages(scale * walks, product[:, :-1], discount=0.8, lambda_=0.0)
+    )
+    for step in (8, -1):
+        assert np.corrcoef(advantages[:, step], np.diff(product)[:, step])[0, 1] > 0.95
+
+
 def test_trpo_learns_within_its_kl_bound_and_refuses_a_step_that_is_not_finite():
     """The best action is half the observation. Each of two devices holds half of the episodes."""
     trpo, random = Trpo(TrpoConfig(discount=0.1), action_dim=1), np.random.default_rng(0)
-    params, observations = trpo.init(KEYS[0], np.zeros(1)), random.normal(size=(2, 8, 32, 1))
+    params, visited = trpo.init(KEYS[0], np.zeros(1)), random.normal(size=(2, 8, 33, 1))
+    observations = visited[:, :, :-1]
     update = jax.jit(jax.vmap(trpo.update, (None, 0), None, axis_name=DEVICES))
 
     @jax.jit
@@ -86,12 +100,12 @@ def test_trpo_learns_within_its_kl_bound_and_refuses_a_step_that_is_not_finite()
         mean, std = policy(params)
         actions = mean + std * random.normal(size=mean.shape)
         rewards = -np.square(actions - observations / 2)[..., 0]
-        params, metrics = update(params, Experience(observations, actions, rewards))
+        params, metrics = update(params, Experience(visited, actions, rewards))
         new_mean, new_std = policy(params)
         kl = np.log(new_std / std) + (std**2 + (new_mean - mean) ** 2) / (2 * new_std**2) - 0.5
         assert 0 < kl.mean() <= 0.01 + 1e-6
         assert metrics["policy_kl"] == pytest.approx(float(kl.mean()), abs=1e-5)
     assert np.abs(policy(params)[0] - observations / 2).mean() < 0.1
 
-    kept, _ = update(params, Experience(observations, actions, rewards * np.nan))
+    kept, _ = update(params, Experience(visited, actions, rewards * np.nan))
     assert jax.tree.all(jax.tree.map(np.array_equal, kept, params))

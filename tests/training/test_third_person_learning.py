@@ -16,6 +16,9 @@ SETTINGS = {
     "env.episode_steps": STEPS,
     "train.episode_steps": STEPS,
     "train.demonstrations": 32,
+    "train.prefill_episodes": 32,
+    "train.episodes_per_cycle": 32,
+    "train.updates_per_episode": 1,
     "trpo.max_kl": 0.04,
 }
 

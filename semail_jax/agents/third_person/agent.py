@@ -18,6 +18,7 @@ from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.data.replay import Batch, Windows
 from semail_jax.keys import normal_each
 
+CALIBRATION_STEPS = 8  # later in random play, a fallen body would set the scale
 MIN_SPREAD = 1e-2  # of an observation that hardly varies
 OBSERVATION_LIMIT = 10.0  # in spreads
 
@@ -97,8 +98,9 @@ class ThirdPersonAgent:
 
     def calibrate(self, state: LearnerState, rollouts: Rollouts) -> tuple[LearnerState, Metrics]:
         """The scale then stays: a change of it would move the policy past its KL bound."""
-        centre = jax.lax.pmean(rollouts.observation.mean((0, 1)), DEVICES)
-        variance = jax.lax.pmean(jnp.square(rollouts.observation - centre).mean((0, 1)), DEVICES)
+        early = rollouts.observation[:, :CALIBRATION_STEPS]
+        centre = jax.lax.pmean(early.mean((0, 1)), DEVICES)
+        variance = jax.lax.pmean(jnp.square(early - centre).mean((0, 1)), DEVICES)
         return state._replace(centre=centre, spread=jnp.sqrt(variance) + MIN_SPREAD), {}
 
     def reinforce(self, state: LearnerState, rollouts: Rollouts) -> tuple[LearnerState, Metrics]:
@@ -112,7 +114,7 @@ class ThirdPersonAgent:
             )
 
         rewards = jax.lax.map(judge, rollouts.image)
-        observations = _normalised(state, rollouts.observation[:, :-gap])
+        observations = _normalised(state, rollouts.observation[:, : 1 + rewards.shape[1]])
         actions = rollouts.action[:, 1 : 1 + rewards.shape[1]]
         policy, metrics = self.trpo.update(state.policy, Experience(observations, actions, rewards))
         metrics["reward"] = jax.lax.pmean(rewards.mean(), DEVICES)

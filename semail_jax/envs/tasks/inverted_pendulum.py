@@ -15,7 +15,7 @@ class InvertedPendulum(Task):
     substeps = 2
     action_repeat = 1
     episode_steps = 1024
-    practice_steps = 128
+    practice_steps = 256  # in fewer, a slow drift looks like the expert's wandering
     expert_noise = 0.1  # a pole at rest leaves no image difference, upright or fallen
 
     def edit(self, spec: mujoco.MjSpec) -> None:
