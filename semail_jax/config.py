@@ -132,8 +132,8 @@ class DaDacConfig:
 
 @dataclasses.dataclass(frozen=True)
 class DisentangailConfig:
-    networks: Literal["patch", "pooled"] = "patch"
-    depth: Count = 16
+    networks: Literal["pixel", "patch", "pooled"] = "pixel"
+    depth: Count = 8
 
 
 @dataclasses.dataclass(frozen=True)

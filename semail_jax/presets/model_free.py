@@ -41,6 +41,7 @@ DISENTANGAIL_PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER
     | {
         "disentangail.networks": "pooled",
+        "disentangail.depth": 16,
         "sac.width": 256,
         "train.batch": 128,
         "train.window": 5,  # two transitions each, for SAC's batch of 256

@@ -10,6 +10,7 @@ from semail_jax.agents.base import on_one_device
 from semail_jax.agents.model_free.da_dac import shifted
 from semail_jax.agents.model_free.information import Information, donsker_varadhan, next_beta
 from semail_jax.agents.sac import Sac, Transition
+from semail_jax.networks.frame_code import FrameCode
 from semail_jax.networks.mlp import SpectralMLP
 
 KEY = jax.random.key(0)
@@ -79,6 +80,20 @@ def test_a_spectral_network_has_a_slope_of_at_most_one_whatever_its_weights():
     params = jax.tree.map(lambda leaf: 50 * leaf, network.init(KEY, rows))
     slopes = jax.grad(lambda rows: network.apply(params, rows).sum())(rows)
     assert 0.05 < np.linalg.norm(slopes, axis=1).max() <= 1
+
+
+def test_the_default_frame_code_sees_where_a_colour_is_but_not_its_shape():
+    settings = make_config("inverted_pendulum", "disentangail").disentangail
+    encoder = FrameCode(settings.networks, settings.depth)
+    frames = np.zeros((7, 64, 64, 3), np.uint8)  # nothing, five poles, and two of them together
+    for pole, column in enumerate(range(24, 34, 2), 1):
+        frames[pole, 20:36, column : column + 2] = (0, 180, 180)
+    frames[6] = frames[1] + frames[2]
+    codes = np.asarray(encoder.init_with_output(KEY, frames)[0].mean).reshape(-1, 8, 8)
+    *poles, together = codes[1:] - codes[0]
+    np.testing.assert_allclose(together, poles[0] + poles[1], atol=1e-3)
+    places = [np.average(np.arange(8), weights=pole.sum(0)) for pole in poles]
+    np.testing.assert_allclose(np.diff(places), 2 / 8, atol=1e-3)
 
 
 def test_paper_keeps_the_published_encoders():
