@@ -163,6 +163,7 @@ class TrpoConfig:
     max_kl: Annotated[float, Within(1e-6)] = 0.01
     discount: Fraction = 0.99
     advantage_lambda: Fraction = 0.97
+    calibration_steps: Count = 1024  # the first of each random episode, which scale observations
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,12 +16,12 @@ FITS = 4  # each values the episodes' ends by the one before
 
 
 def standardised_advantages(
-    observations: jax.Array, rewards: jax.Array, discount: float, lambda_: float
+    observations: jax.Array, rewards: jax.Array, discount: float, lambda_: float, cut: bool
 ) -> jax.Array:
     """`observations` end with the one that the last action led to.
 
-    Episodes are cut short, not ended, so that one has a value too. Otherwise a fall that lies
-    just past the cut would cost nothing.
+    If episodes are `cut` short, that one has a value too, or a fall just past the cut would cost
+    nothing. If they have ended it has none, and a state's value depends on the time that is left.
     """
     rewards -= _mean(rewards)
     discounts = jnp.full(rewards.shape[1], discount)
@@ -31,10 +31,14 @@ def standardised_advantages(
         return jnp.asarray(estimate(rewards, discounts, lambda_, values))
 
     features = _quadratic_features(observations)
+    if not cut:
+        left = jnp.broadcast_to(jnp.linspace(1, 0, features.shape[1]), features.shape[:2])
+        features = jnp.concatenate([features, left[..., None] ** jnp.arange(1, 4)], -1)
+        features = features.at[:, -1].set(0)
     rows = jax.lax.collapse(features[:, :-1], 0, 2)
     gram = jax.lax.pmean(rows.T @ rows / len(rows), DEVICES) + RIDGE * jnp.eye(rows.shape[1])
     values = jnp.zeros(features.shape[:2])
-    for _ in range(FITS):
+    for _ in range(FITS if cut else 1):
         returns = values[:, :-1] + advantages(values, 1.0)
         moment = jax.lax.pmean(rows.T @ returns.ravel() / len(rows), DEVICES)
         values = features @ jnp.linalg.solve(gram, moment)

@@ -32,6 +32,7 @@ class Experience(NamedTuple):
 class Trpo:
     config: TrpoConfig
     action_dim: int
+    cut: bool = False  # whether practice episodes stop before the task's own would
 
     @property
     def network(self) -> MLP:
@@ -56,7 +57,11 @@ class Trpo:
         observations, actions = experience.observations[:, :-1], experience.actions
         before = self.policy(params, observations)
         advantages = standardised_advantages(
-            experience.observations, experience.rewards, config.discount, config.advantage_lambda
+            experience.observations,
+            experience.rewards,
+            config.discount,
+            config.advantage_lambda,
+            self.cut,
         )
 
         def gain(params: Params) -> jax.Array:

@@ -71,8 +71,9 @@ def derived_settings(config: Config) -> dict[str, Any]:
     derived: dict[str, Any] = {}
     if config.preset == "smoke":
         return derived
-    if config.task == "inverted_pendulum" and config.preset != "large":
-        derived |= FEWER_EPISODES
+    if config.task == "inverted_pendulum":
+        derived["trpo.calibration_steps"] = 8  # later, a fallen pole would set the scale
+        derived |= {} if config.preset == "large" else FEWER_EPISODES
     if config.preset == "paper":
         derived |= PUBLISHED_DOMAIN_HEAD if config.third_person.domain_weight else {}
     elif config.third_person.bottleneck:

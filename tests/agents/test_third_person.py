@@ -79,10 +79,21 @@ def test_advantages_follow_the_true_values_up_to_the_cut_at_any_scale(scale):
     walks = np.random.default_rng(0).normal(size=(256, 17, 2)).cumsum(1)
     product = walks.prod(-1)
     advantages = on_one_device(
-        lambda: standardised_advantages(scale * walks, product[:, :-1], discount=0.8, lambda_=0.0)
+        lambda: standardised_advantages(scale * walks, product[:, :-1], 0.8, 0.0, cut=True)
     )
     for step in (8, -1):
         assert np.corrcoef(advantages[:, step], np.diff(product)[:, step])[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_the_last_state_has_a_value_only_if_the_episode_was_cut_short(cut):
+    walks = np.random.default_rng(0).normal(size=(64, 17, 1)).cumsum(1)
+    swapped_ends = np.concatenate([walks[:, :-1], walks[::-1, -1:]], 1)
+
+    def advantages(states):
+        return on_one_device(lambda: standardised_advantages(states, walks[:, 1:, 0], 0.9, 1, cut))
+
+    assert np.allclose(advantages(walks), advantages(swapped_ends), atol=1e-3) != cut
 
 
 def test_trpo_learns_within_its_kl_bound_and_refuses_a_step_that_is_not_finite():

@@ -18,7 +18,6 @@ from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.data.replay import Batch, Windows
 from semail_jax.keys import normal_each
 
-CALIBRATION_STEPS = 8  # later in random play, a fallen body would set the scale
 MIN_SPREAD = 1e-2  # of an observation that hardly varies
 OBSERVATION_LIMIT = 10.0  # in spreads
 
@@ -45,7 +44,8 @@ class ThirdPersonAgent:
 
     @property
     def trpo(self) -> Trpo:
-        return Trpo(self.config.trpo, self.action_dim)
+        cut = self.config.train.episode_steps < self.config.env.episode_steps
+        return Trpo(self.config.trpo, self.action_dim, cut)
 
     @property
     def optimiser(self) -> optax.GradientTransformation:
@@ -98,7 +98,7 @@ class ThirdPersonAgent:
 
     def calibrate(self, state: LearnerState, rollouts: Rollouts) -> tuple[LearnerState, Metrics]:
         """The scale then stays: a change of it would move the policy past its KL bound."""
-        early = rollouts.observation[:, :CALIBRATION_STEPS]
+        early = rollouts.observation[:, : self.config.trpo.calibration_steps]
         centre = jax.lax.pmean(early.mean((0, 1)), DEVICES)
         variance = jax.lax.pmean(jnp.square(early - centre).mean((0, 1)), DEVICES)
         return state._replace(centre=centre, spread=jnp.sqrt(variance) + MIN_SPREAD), {}
