@@ -23,7 +23,7 @@ def standardised_advantages(
     If episodes are `cut` short, that one has a value too, or a fall just past the cut would cost
     nothing. If they have ended it has none, and a state's value depends on the time that is left.
     """
-    rewards = rewards - _mean(rewards)
+    rewards = rewards - episode_mean(rewards)
     discounts = jnp.full(rewards.shape[1], discount)
 
     def advantages(values: jax.Array, lambda_: float) -> jax.Array:
@@ -55,9 +55,10 @@ def _quadratic_features(observations: jax.Array) -> jax.Array:
 
 
 def _standardised(values: jax.Array) -> jax.Array:
-    centred = values - _mean(values)
-    return centred * jax.lax.rsqrt(_mean(jnp.square(centred)) + 1e-8)
+    centred = values - episode_mean(values)
+    return centred * jax.lax.rsqrt(episode_mean(jnp.square(centred)) + 1e-8)
 
 
-def _mean(values: jax.Array) -> jax.Array:
+def episode_mean(values: jax.Array) -> jax.Array:
+    """Over every step of every device's episodes."""
     return jax.lax.pmean(values.mean((0, 1)), DEVICES)

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
+from semail_jax.agents.advantages import episode_mean
 from semail_jax.agents.base import DEVICES, Metrics, Params, Rollouts
 from semail_jax.agents.descent import clipped_adam, descend
 from semail_jax.agents.third_person import losses
@@ -99,8 +100,8 @@ class ThirdPersonAgent:
     def calibrate(self, state: LearnerState, rollouts: Rollouts) -> tuple[LearnerState, Metrics]:
         """The scale then stays: a change of it would move the policy past its KL bound."""
         early = rollouts.observation[:, : self.config.trpo.calibration_steps]
-        centre = jax.lax.pmean(early.mean((0, 1)), DEVICES)
-        variance = jax.lax.pmean(jnp.square(early - centre).mean((0, 1)), DEVICES)
+        centre = episode_mean(early)
+        variance = episode_mean(jnp.square(early - centre))
         return state._replace(centre=centre, spread=jnp.sqrt(variance) + MIN_SPREAD), {}
 
     def reinforce(self, state: LearnerState, rollouts: Rollouts) -> tuple[LearnerState, Metrics]:
