@@ -20,7 +20,13 @@ Weight = Annotated[float, Within(0)]
 Fraction = Annotated[float, Within(0, 1)]
 
 # These change speed, and results by no more than rounding. A run may resume with others.
-MACHINE_SETTINGS = ("train.updates_per_call", "model.convolutions", "model.precision")
+MACHINE_SETTINGS = (
+    "train.simulator",
+    "train.updates_per_call",
+    "train.cycles_per_checkpoint",
+    "model.convolutions",
+    "model.precision",
+)
 # What runs did before each of these settings existed. For any other, they did as its default.
 EARLIER_SETTINGS = {
     "model.whitened": False,
@@ -28,6 +34,7 @@ EARLIER_SETTINGS = {
     "model.halving_updates": 0,
     "train.earliness": 1.0,
     "train.learn_while_playing": False,
+    "train.simulator": "mjx",
 }
 
 
@@ -169,6 +176,8 @@ class TrpoConfig:
 @dataclasses.dataclass(frozen=True)
 class TrainConfig:
     envs: Count = 16  # episodes played at once
+    # What steps the physics: MJX on the device, or C MuJoCo on the host. "auto" is the faster.
+    simulator: Literal["auto", "mjx", "mujoco"] = "auto"
     demonstrations: Count = 10  # recorded by the shipped expert when `demos` is not given
     # Practice episodes may be shorter than scored ones: after a fall, little is left to learn.
     episode_steps: Count = 250
@@ -185,6 +194,7 @@ class TrainConfig:
     replay_episodes: Count = 800
     evaluation_episodes: Count = 16
     cycles_per_evaluation: Count = 16
+    cycles_per_checkpoint: Count = 1  # a run also saves when it ends or is told to stop
 
 
 @dataclasses.dataclass(frozen=True)

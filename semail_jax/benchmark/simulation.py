@@ -17,16 +17,24 @@ from semail_jax.envs.backgrounds import load_background
 from semail_jax.envs.env import EnvState, PixelEnv, make_env
 from semail_jax.envs.physics import PhysicsState
 from semail_jax.envs.rollout import Playing, Step
-from semail_jax.training.host_collector import HostCollector
+from semail_jax.envs.tasks import runs_on_host
 from semail_jax.training.players import Player
+from semail_jax.training.simulators import chosen_simulator, make_collector
 
-FRAMES_PER_CALL = 16_384
-HOST_ACTIONS = 25
+FRAMES_PER_CALL = 51_200
 
 
 def measure_steps(config: Config, envs: int) -> Figures:
     """A pixel step is one action, held for the action repeat, and one picture."""
-    env, steps = make_env(config.task, config.env), int(np.clip(FRAMES_PER_CALL // envs, 2, 50))
+    config = override(config, {"train.envs": envs})
+    simulator = "gymnasium" if runs_on_host(config.task) else chosen_simulator(config)
+    measure = _measure_mjx if simulator == "mjx" else _measure_episodes
+    actions = int(np.clip(FRAMES_PER_CALL // envs, 2, 50))
+    return measure(config, actions) | {"simulator": simulator}
+
+
+def _measure_mjx(config: Config, steps: int) -> Figures:
+    env, envs = make_env(config.task, config.env), config.train.envs
     background = jax.device_put(load_background(config.videos, config.env.grey_video))
 
     def flail(memory: None, _: Step, keys: jax.Array) -> tuple[None, jax.Array]:
@@ -51,16 +59,21 @@ def measure_steps(config: Config, envs: int) -> Figures:
     }
 
 
-def measure_host_steps(config: Config, envs: int) -> Figures:
-    """Random episodes through the Gymnasium adapter, with their resets."""
-    collector = HostCollector(override(config, {"train.envs": envs}))
-    steps = min(HOST_ACTIONS * config.env.action_repeat, config.env.episode_steps)
+def _measure_episodes(config: Config, actions: int) -> Figures:
+    """Random episodes of a simulator on the host, with their resets."""
+    collector, numbers = make_collector(config), range(config.train.envs)
+    background = load_background(config.videos, config.env.grey_video)
+    steps = min(actions * config.env.action_repeat, config.env.episode_steps)
 
     def play() -> Step:
-        return collector.collect(Player.RANDOM, None, None, jax.random.key(0), range(envs), steps)
+        return collector.collect(Player.RANDOM, None, background, jax.random.key(0), numbers, steps)
 
-    actions = sum(len(episode.image) - 1 for episode in collector.episodes(play()))
-    return {"env_steps_per_second": actions / timed(play).seconds}
+    timing = timed(play)
+    played = sum(len(episode.image) - 1 for episode in collector.episodes(play()))
+    return {
+        "env_steps_per_second": played / timing.seconds,
+        "compile_seconds": timing.compile_seconds,
+    }
 
 
 def measure_rendering(config: Config, envs: int) -> Figures:

@@ -66,7 +66,7 @@ def _methods(config: Config, _: Sequence[int]) -> Measured:
 
 def _env(config: Config, envs: Sequence[int]) -> Measured:
     if runs_on_host(config.task):  # it steps environments in turn, so one count tells all
-        return _for_each_count(simulation.measure_host_steps, config, envs[:1])
+        envs = envs[:1]
     return _for_each_count(simulation.measure_steps, config, envs)
 
 

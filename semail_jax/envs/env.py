@@ -42,9 +42,14 @@ class PixelEnv:
         )
 
     def reset(self, key: jax.Array) -> EnvState:
+        physics, frame = self.start(key)
+        return EnvState(self.physics.settle(physics), frame)
+
+    def start(self, key: jax.Array) -> EnvState:
+        """A reset, before its physics has settled."""
         physics_key, frame_key = jax.random.split(key)
         return EnvState(
-            self.physics.reset(physics_key), jax.random.randint(frame_key, (), 0, 2**30)
+            self.physics.start(physics_key), jax.random.randint(frame_key, (), 0, 2**30)
         )
 
     def step(self, state: EnvState, action: jax.Array) -> tuple[EnvState, jax.Array]:
@@ -53,10 +58,13 @@ class PixelEnv:
         return EnvState(physics, state.frame + 1), reward
 
     def image(self, state: EnvState, background: jax.Array | None = None) -> jax.Array:
+        return self.draw(self.physics.poses(state.physics), state.frame, background)
+
+    def draw(self, poses: Any, frame: jax.Array, background: jax.Array | None) -> jax.Array:
         backdrop: Any = self.domain.backdrop
         if background is not None:
-            backdrop = background[state.frame % len(background)]
-        return self.renderer.image(self._poses(state), backdrop)
+            backdrop = background[frame % len(background)]
+        return self.renderer.image(self.domain.move_camera(self.task.model, poses), backdrop)
 
     def observe(self, state: EnvState) -> jax.Array:
         """The state vector that experts act on."""
@@ -64,12 +72,10 @@ class PixelEnv:
 
     def silhouette(self, state: EnvState) -> tuple[jax.Array, jax.Array]:
         """The pixels that show the task's bodies, and those that show an opaque floor."""
-        geom = self.renderer.segmentation(self._poses(state))
+        poses = self.domain.move_camera(self.task.model, self.physics.poses(state.physics))
+        geom = self.renderer.segmentation(poses)
         floor = jnp.isin(geom, self._floors)
         return (geom >= 0) & ~floor, floor & (not self.task.floor_shows_video)
-
-    def _poses(self, state: EnvState) -> Any:
-        return self.domain.move_camera(self.task.model, self.physics.poses(state.physics))
 
 
 def make_env(

@@ -44,7 +44,8 @@ class Physics:
         except NotImplementedError as error:
             raise UserError(f"MJX cannot simulate {task.xml}: {error}") from error
 
-    def reset(self, key: jax.Array) -> PhysicsState:
+    def start(self, key: jax.Array) -> PhysicsState:
+        """A random state, which has yet to settle."""
         task = self.task
         qpos = (
             self._pose_without_contact(key)
@@ -52,8 +53,10 @@ class Physics:
             else task.random_pose(key)
         )
         qvel = task.random_velocity(jax.random.split(key)[1])
-        state = PhysicsState(qpos, qvel, jnp.zeros(task.model.nv))
-        return self._advance(state, jnp.zeros(task.action_dim), task.settle_steps)
+        return PhysicsState(qpos, qvel, jnp.zeros(task.model.nv))
+
+    def settle(self, state: PhysicsState) -> PhysicsState:
+        return self._advance(state, jnp.zeros(self.task.action_dim), self.task.settle_steps)
 
     def step(
         self, state: PhysicsState, action: jax.Array, repeat: int = 1

@@ -66,7 +66,7 @@ def _candidates(task: Task, steps: int, seed: int) -> Iterator[Candidate]:
     """Yields the policy at each evaluation, the last one after `steps` simulator steps."""
     start_key, init_key, key = jax.random.split(jax.random.key(seed), 3)
     random = np.random.default_rng(seed)
-    reset = jax.jit(jax.vmap(Physics(task).reset))
+    reset = jax.jit(jax.vmap(Physics(task).start))
     starts = jax.device_get(reset(jax.random.split(start_key, START_STATES)))
     simulator = StateSimulator(task, ENVS)
     sac = Sac(task.action_dim)

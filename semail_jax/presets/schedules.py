@@ -19,6 +19,7 @@ LARGE: dict[str, Any] = {
     "train.episodes_per_cycle": 80,
     "train.replay_episodes": 4000,
     "train.cycles_per_evaluation": 10,
+    "train.cycles_per_checkpoint": 10,
 }
 
 SMOKE: dict[str, Any] = {

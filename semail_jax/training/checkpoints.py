@@ -36,7 +36,7 @@ class Writer:
     """Writes in the background, after the checkpoint that the run resumed from."""
 
     def __init__(self, folder: RunFolder, resumed_step: int = 0) -> None:
-        self._path = folder.checkpoints
+        self._path, self._saved_step = folder.checkpoints, resumed_step
         if devices.is_first_host():
             for path in _newest_first(folder):
                 if int(path.name) > resumed_step:  # damaged, and in the way of its replacement
@@ -46,6 +46,10 @@ class Writer:
         self._manager = ocp.CheckpointManager(self._path, options=options)
 
     def save(self, state: Any, progress: Progress) -> None:
+        """Does nothing if this step is saved already."""
+        if progress.env_steps == self._saved_step:
+            return
+        self._saved_step = progress.env_steps
         copy = jax.tree.map(np.array, state)  # the next update overwrites the state in place
         notes = dataclasses.asdict(progress) | {"checksum": _checksum(copy)}
         items = ocp.args.Composite(

@@ -4,7 +4,7 @@ import functools
 import logging
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -27,6 +27,16 @@ from semail_jax.training.players import Player, Players
 ATTEMPTS = 4  # at an episode whose simulation diverges
 
 logger = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    """What `Collector.collect` was asked for."""
+
+    player: Player
+    state: Any
+    background: Any
+    steps: int
+    drawn: bool
 
 
 class Collector:
@@ -58,10 +68,10 @@ class Collector:
         """Plays and fetches the episodes with these numbers in `key`'s stream.
 
         They last `steps` simulator steps, by default the task's whole episode. `drawn=False` says
-        that nobody needs the images, which saves nothing here: one program serves all.
+        that nobody needs the images.
         """
-        steps = steps or self.env.config.episode_steps
-        played = self._play(player, state, background, key, numbers, steps)
+        order = Order(player, state, background, steps or self.env.config.episode_steps, drawn)
+        played = self._play(order, key, numbers)
         for retry_key in (*jax.random.split(key, ATTEMPTS - 1), None):
             if not (diverged := _diverged(played)).any():
                 break
@@ -72,7 +82,7 @@ class Collector:
                 )
             logger.warning("%d simulations diverged, and start anew.", diverged.sum())
             lost = np.array(numbers)[diverged].tolist()
-            again = self._play(player, state, background, retry_key, lost, steps)
+            again = self._play(order, retry_key, lost)
             for field, rows in zip(*map(jax.tree.leaves, (played, again)), strict=True):
                 field[diverged] = rows
         return played
@@ -88,25 +98,23 @@ class Collector:
             for image, action, reward, state in zip(*fields, states, strict=True)
         ]
 
-    def _play(
-        self,
-        player: Player,
-        state: Any,
-        background: np.ndarray | None,
-        key: jax.Array,
-        numbers: Sequence[int],
-        steps: int,
-    ) -> Step:
-        frames, batches = devices.replicate(background), []
+    def _play(self, order: Order, key: jax.Array, numbers: Sequence[int]) -> Step:
+        order, batches = order._replace(background=devices.replicate(order.background)), []
         for first in range(0, len(numbers), self._envs):
             keys = numbered_keys(key, np.resize(numbers[first:], self._envs).tolist())
-            playing = self._begin(frames, devices.split_rows(keys))
-            rows = [jax.tree.map(lambda field: np.asarray(field)[:, None], playing.step)]
-            for _ in range(steps // self._stretch):
-                playing, stretch = self._continue(int(player), state, playing, frames)
-                rows.append(stretch)
-            batches.append(jax.tree.map(lambda *parts: np.concatenate(parts, 1), *rows))
+            batches.append(self._play_batch(order, devices.split_rows(keys)))
         return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *batches)
+
+    def _play_batch(self, order: Order, keys: jax.Array) -> Step:
+        """Draws whatever the order says: one program serves all."""
+        playing = self._begin(order.background, keys)
+        rows = [jax.tree.map(lambda field: np.asarray(field)[:, None], playing.step)]
+        for _ in range(order.steps // self._stretch):
+            playing, stretch = self._continue(
+                int(order.player), order.state, playing, order.background
+            )
+            rows.append(stretch)
+        return jax.tree.map(lambda *parts: np.concatenate(parts, 1), *rows)
 
     def _play_stretch(
         self, player: jax.Array, state: Any, playing: Playing, background: jax.Array | None
@@ -118,12 +126,25 @@ class Collector:
     def _choose(
         self, player: jax.Array, state: Any, memory: Any, step: Step, keys: jax.Array
     ) -> tuple[Any, jax.Array]:
-        observed, shown = jax.vmap(self.env.observe)(step.state), None
+        observed = jax.vmap(self.env.observe)(step.state)
+        return self._act(player, state, memory, observed, step.image, step.action, keys)
+
+    def _act(
+        self,
+        player: jax.Array,
+        state: Any,
+        memory: Any,
+        observed: jax.Array,
+        image: jax.Array,
+        previous: jax.Array,
+        keys: jax.Array,
+    ) -> tuple[Any, jax.Array]:
+        shown = None
         if self._expert is not None:
             noise = self.env.task.expert_noise * normal_each(keys, self.env.action_dim)
             shown = jnp.clip(self._expert(observed) + noise, -1, 1)
-        seen = observed if self._acts_on_state else step.image
-        return self._players.act(player, state, memory, seen, step.action, shown, keys)
+        seen = observed if self._acts_on_state else image
+        return self._players.act(player, state, memory, seen, previous, shown, keys)
 
 
 def _diverged(played: Step) -> np.ndarray:

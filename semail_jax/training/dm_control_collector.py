@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,46 +13,30 @@ from semail_jax.data.episode import IMAGE_SIZE
 from semail_jax.envs.dm_control import DmControlEnv
 from semail_jax.envs.env import EnvState
 from semail_jax.envs.rollout import Step
-from semail_jax.training.collector import Collector
-from semail_jax.training.players import Player
+from semail_jax.training.collector import Collector, Order
 
 
 class DmControlCollector(Collector):
     def __init__(self, config: Config, agent: Agent | None) -> None:
         super().__init__(config, agent)
         self._task = config.task
-        self._act = jax.jit(self._choose)
+        self._decide = jax.jit(self._choose)
 
-    def _play(
-        self,
-        player: Player,
-        state: Any,
-        background: np.ndarray | None,
-        key: jax.Array,
-        numbers: Sequence[int],
-        steps: int,
-    ) -> Step:
+    def _play(self, order: Order, key: jax.Array, numbers: Sequence[int]) -> Step:
         with contextlib.closing(DmControlEnv(self._task, self.env)) as simulator:
             keys = (jax.random.fold_in(key, number) for number in numbers)
-            episodes = [self._episode(simulator, player, state, background, k, steps) for k in keys]
+            episodes = [self._episode(simulator, order, key) for key in keys]
         return jax.tree.map(lambda *fields: np.concatenate(fields), *episodes)
 
-    def _episode(
-        self,
-        simulator: DmControlEnv,
-        player: Player,
-        state: Any,
-        background: np.ndarray | None,
-        key: jax.Array,
-        steps: int,
-    ) -> Step:
+    def _episode(self, simulator: DmControlEnv, order: Order, key: jax.Array) -> Step:
+        player, state, background, steps, drawn = order
         memory = self._players.initial_memory(1)
         reset_key, *keys = jax.random.split(key, 1 + steps // self.env.config.action_repeat)
         seed, first_frame = jax.random.randint(reset_key, (2,), 0, 2**30).tolist()
 
         def row(action: np.ndarray, reward: float, frame: int) -> Step:
             image = np.zeros((IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
-            if player not in (Player.RANDOM, Player.EXPERT):  # drawing is slow, and they are blind
+            if drawn:
                 backdrop = self.env.domain.backdrop
                 if background is not None:
                     backdrop = background[frame % len(background)]
@@ -64,7 +47,7 @@ class DmControlCollector(Collector):
         simulator.reset(seed)
         rows = [row(np.zeros(self.env.action_dim, np.float32), 0.0, first_frame)]
         for frame, step_key in enumerate(keys, first_frame + 1):
-            memory, actions = self._act(int(player), state, memory, rows[-1], step_key[None])
+            memory, actions = self._decide(int(player), state, memory, rows[-1], step_key[None])
             action = np.asarray(actions)[0]
             rows.append(row(action, simulator.step(action), frame))
         return jax.tree.map(lambda *fields: np.stack(fields, 1), *rows)

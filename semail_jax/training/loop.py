@@ -87,13 +87,18 @@ def train(
                     scores = evaluate()
                 row |= {f"eval/{name}": value for name, value in scores.items()}
             journal.record(trainer.progress.env_steps, row)
-            saver.save(trainer.state, trainer.progress)
+            if (trainer.progress.cycles - 1) % settings.cycles_per_checkpoint == 0:
+                saver.save(trainer.state, trainer.progress)
             return scores
+
+        def save() -> None:
+            saver.save(trainer.state, trainer.progress)
+            saver.wait()
 
         scores = None
         seconds: dict[str, float] = {}
         while trainer.progress.env_steps < config.steps:
-            with stop_deferred(saver.wait):
+            with stop_deferred(save):
                 scores = cycle()
             # A first evaluation also compiles and plays the references: allow a cycle for it.
             needed = seconds["cycle"] + seconds.get("evaluation", seconds["cycle"])
@@ -101,7 +106,7 @@ def train(
             if devices.from_each_host(late).any():
                 break
 
-        saver.wait()
+        save()
         scores = scores or evaluate()
         result = run_result(
             config, trainer.progress, resumed_step, time.monotonic() - started, scores

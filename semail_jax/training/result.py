@@ -41,7 +41,7 @@ def evaluate(
     episodes: int | None = None,
     seed: int | None = None,
     videos: str | None = None,
-    simulator: str = "mjx",
+    simulator: str | None = None,
 ) -> dict[str, Any]:
     """Scores a run's newest checkpoint, and changes nothing in its folder.
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from semail_jax.agents import make_agent
@@ -133,8 +134,7 @@ class Trainer:
             on_call(len(numbers))
         values = jax.tree.map(lambda *parts: np.concatenate(parts), *jax.device_get(calls))
         sound = np.isfinite(list(values.values())).all(0) & (values["skipped"] == 0)
-        finite = all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(self.state))
-        if sound.mean() < 0.5 or not finite:
+        if sound.mean() < 0.5 or not _is_finite(self.state):
             raise UserError(
                 f"Training diverged by update {updates.stop}; earlier checkpoints are intact. "
                 "Start a new run with lower learning rates."
@@ -145,4 +145,9 @@ class Trainer:
 
 @jax.jit
 def _copied(state: Any) -> Any:
-    return jax.tree.map(jax.numpy.copy, state)
+    return jax.tree.map(jnp.copy, state)
+
+
+@jax.jit
+def _is_finite(state: Any) -> jax.Array:
+    return jnp.stack([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(state)]).all()

@@ -77,7 +77,7 @@ def pair(request):
         reference=reference,
         policy=policy,
         rows=gait[::10] + flailing[:360:15],
-        starts=jax.jit(jax.vmap(env.physics.reset))(jax.random.split(jax.random.key(0), RESETS)),
+        starts=jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.key(0), RESETS)).physics,
         step=functools.partial(in_batches, jax.jit(jax.vmap(env.physics.step))),
     )
 

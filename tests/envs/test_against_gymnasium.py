@@ -58,7 +58,7 @@ def test_steps_resets_and_experts_agree_with_gymnasium(name, least):
     np.testing.assert_allclose(state.qvel, expected.qvel, atol=1e-3, rtol=0)
     np.testing.assert_allclose(reward, expected_reward, atol=1e-3, rtol=0)
 
-    ours = jax.jit(jax.vmap(env.physics.reset))(jax.random.split(jax.random.key(0), 200))
+    ours = jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.key(0), 200)).physics
     theirs = stacked([reset(reference, seed) for seed in range(200)])
     for one, other in zip(*(np.hstack(s[:2]).astype("f4").T for s in (ours, theirs)), strict=True):
         assert stats.ks_2samp(one, other).pvalue > 1e-3

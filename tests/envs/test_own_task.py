@@ -11,8 +11,8 @@ import pytest
 from examples.swing_up import SwingUp
 from semail_jax import Readings, Task, UserError, make_config, make_env, train, train_expert
 from semail_jax.envs.tasks import get_task
-from semail_jax.training.collector import Collector
 from semail_jax.training.players import Player
+from semail_jax.training.simulators import make_collector
 
 MODEL = """
 <mujoco>
@@ -99,11 +99,13 @@ def test_a_name_that_is_no_task_is_refused(name, message):
         make_config(name)
 
 
-def test_a_diverged_episode_is_played_anew(monkeypatch, caplog):
+@pytest.mark.parametrize("simulator", ["mjx", "mujoco"])
+def test_a_diverged_episode_is_played_anew(simulator, monkeypatch, caplog, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "unstable", Unstable, raising=False)
-    collector = Collector(make_config("sys:unstable", preset="smoke"))
+    collector = make_collector(make_config("sys:unstable", preset="smoke"), simulator=simulator)
     played = collector.collect(Player.RANDOM, None, None, jax.random.key(0), range(8))
-    assert "diverged" in caplog.text
+    assert "diverged" in caplog.text and not any(tmp_path.iterdir())
     assert all(np.isfinite(field).all() for field in jax.tree.leaves(played))
     monkeypatch.setattr("semail_jax.training.collector.ATTEMPTS", 1)
     with pytest.raises(UserError, match="diverged in 1 attempts"):

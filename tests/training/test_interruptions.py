@@ -58,6 +58,27 @@ def test_a_run_that_is_killed_and_stopped_ends_as_an_uninterrupted_one(run, smok
     assert len(list(tmp_path.glob("replay/*"))) == 32
 
 
+def test_a_run_that_saves_seldom_still_saves_when_it_is_stopped_and_when_it_ends(
+    smoke, tmp_path, monkeypatch
+):
+    def saved():
+        return sorted(int(path.name) for path in tmp_path.glob("checkpoints/*"))
+
+    def record(journal, env_steps, row):
+        if env_steps == 240:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("semail_jax.training.journal.Journal.record", record)
+    config = smoke.config(**{"train.cycles_per_checkpoint": 100})
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        train(config, tmp_path)
+    signal.signal(signal.SIGINT, before)
+    assert saved() == [80, 240]
+    train(config, tmp_path)
+    assert saved() == [240, 640]
+
+
 def test_a_first_ctrl_c_waits_for_the_save_and_a_second_does_not():
     def interrupted(times):
         done = []

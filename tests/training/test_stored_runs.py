@@ -33,7 +33,8 @@ def test_a_version_1_run_scores_as_it_did_and_trains_on_with_its_own_recipe(logd
 
     resumed = train(same_command(steps=160), logdir)
     assert (resumed["resumed_from_step"], resumed["env_steps"]) == (80, 160)
-    assert RunFolder(logdir).continued(same_command(steps=80)) == before
+    as_then = same_command(**{"steps": 80, "train.simulator": "mjx"})
+    assert RunFolder(logdir).continued(as_then) == before
 
 
 def test_a_setting_chosen_now_or_chosen_then_must_match(logdir, tmp_path):
