@@ -50,9 +50,9 @@ def require_expert(task: str) -> None:
         raise UserError(f"{task} names no expert to record. {remedy}.")
 
 
-def load_inputs(config: Config) -> Inputs:
+def load_inputs(config: Config, fused: bool = False) -> Inputs:
     _require_sources_agree(config)
-    background = load_background(config.videos, config.env.grey_video)
+    background = load_background(config.videos, config.env.grey_video, fused)
     prior = None if config.prior_demos is None else _episodes(config, config.prior_demos)
     if config.demos is not None:
         _has_expert(config.task)  # it is the reference, so a bad one must fail now
@@ -60,7 +60,7 @@ def load_inputs(config: Config) -> Inputs:
     require_expert(config.task)
     if config.demo_videos is None:
         return Inputs(background, background, None, prior)
-    behind_expert = load_background(config.demo_videos, config.env.grey_video)
+    behind_expert = load_background(config.demo_videos, config.env.grey_video, fused)
     return Inputs(background, behind_expert, None, prior)
 
 

@@ -14,6 +14,7 @@ from semail_jax.config import EARLIER_SETTINGS, MACHINE_SETTINGS, Config, flatte
 from semail_jax.data.episode import Episode, read_episode, write_episode
 from semail_jax.errors import UserError
 from semail_jax.presets import chosen_settings
+from semail_jax.training.inputs import load_inputs
 
 FORMAT_VERSION = 2
 LOCK = ".lock"
@@ -113,9 +114,10 @@ class RunFolder:
             if name not in free and value != before[name]
         ]
         digests = self._read_stored()["inputs"]
-        changes += [
-            f"{name} has other contents" for name in inputs if inputs[name] != digests.get(name)
-        ]
+        unlike = [name for name in inputs if inputs[name] != digests.get(name)]
+        if unlike:  # an earlier version rounded greys in this other way on some processors
+            earlier = load_inputs(config, fused=True).digests()
+            changes += [f"{n} has other contents" for n in unlike if earlier[n] != digests.get(n)]
         if changes:
             raise UserError(
                 f"{self.path} holds another run ({'; '.join(changes)}). Choose a new --logdir."

@@ -4,9 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from semail_jax import UserError, evaluate, make_config, train
+from semail_jax.training.inputs import load_inputs
 from semail_jax.training.run_folder import RunFolder
 
 # As its command gave them; the two weights leave out the largest networks.
@@ -57,3 +59,19 @@ def test_a_version_2_tpil_run_scores_as_it_did_and_keeps_its_weights(tmp_path):
     resumed = train(make_config("inverted_pendulum", "tpil", "smoke", settings), logdir)
     assert (resumed["resumed_from_step"], resumed["env_steps"]) == (160, 240)
     assert RunFolder(logdir).read_config().third_person.domain_weight == 0.2
+
+
+def test_a_run_resumes_however_its_processor_rounded_the_greys(tmp_path):
+    colours = np.random.default_rng(0).integers(256, size=(40, 64, 64, 3), dtype=np.uint8)
+    np.save(tmp_path / "clip.npy", colours)
+    config = same_command(videos=tmp_path / "clip.npy")
+    now, earlier = (load_inputs(config, fused).digests() for fused in (False, True))
+    assert (now["videos"][:8], earlier["videos"][:8]) == ("b2e04a6a", "b5c48516")
+
+    folder = RunFolder(tmp_path / "run")
+    for digests in (earlier, now):
+        with folder.claim(config, digests):
+            assert json.loads((folder.path / "config.json").read_text())["inputs"] == digests
+    np.save(tmp_path / "clip.npy", colours[1:])
+    with pytest.raises(UserError, match="videos has other contents"):
+        folder.require_same_run(config, load_inputs(config).digests())
