@@ -53,7 +53,11 @@ class Replay(NamedTuple):
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Replay":
         rows = max(len(episode.image) for episode in episodes)
-        replay = cls.empty((len(episodes),), rows, episodes[0].action.shape[1])
+        return cls.empty((len(episodes),), rows, episodes[0].action.shape[1]).filled(episodes)
+
+    def filled(self, episodes: Sequence[Episode]) -> "Replay":
+        """Works in place: `self` is used up."""
+        replay = self
         for number, episode in enumerate(episodes):
             replay = replay.put((number,), episode)
         return replay

@@ -104,7 +104,7 @@ def over_rows(function: Callable) -> Callable:
     return jax.jit(function, out_shardings=_split())
 
 
-def on_every_device(function: Callable) -> Callable:
+def on_every_device(function: Callable) -> Any:
     """Maps `function(state, own, common)` over a row of `own` a device, updating `state` in place.
 
     The function averages its results with `pmean`.

@@ -1,6 +1,7 @@
 """Compiles an agent's update: several steps a call, on all devices, sampling on device."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -21,6 +22,7 @@ class Learner:
         self._agent = agent
         self._config = config
         self._compiled = devices.on_every_device(self._updates)
+        self._prepared: Future | None = None
 
     def initial_state(self) -> Any:
         def init(key: jax.Array) -> Any:
@@ -29,6 +31,22 @@ class Learner:
 
         key = stream_key(self._config.seed, Stream.INIT)
         return devices.replicate(jax.jit(init, compiler_options=UNOPTIMISED)(key))
+
+    def prepare(
+        self, state: Any, replay: Replay, demos: Replay, count: int, priors: Sequence[Replay]
+    ) -> None:
+        """Starts to compile `count` updates for arrays of these shapes, and returns at once."""
+        if jax.process_count() > 1:  # `pmap` then needs the arrays themselves
+            return
+        state, replay, demos, priors = jax.tree.map(
+            lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=leaf.sharding),
+            (state, replay, demos, priors),
+        )
+        common, thread = self._common(demos, priors, range(count)), ThreadPoolExecutor(1)
+        self._prepared = thread.submit(
+            lambda: self._compiled.lower(state, replay, common).compile()
+        )
+        thread.shutdown(wait=False)
 
     def update(
         self,
@@ -42,8 +60,13 @@ class Learner:
 
         `replay` is [local devices, rings, slots, ...]. Each metric has one value an update.
         """
-        common = demos, priors, np.int32(self._config.seed), np.array(numbers, np.int32)
-        return self._compiled(state, replay, common)
+        if self._prepared:
+            self._prepared.result()
+            self._prepared = None
+        return self._compiled(state, replay, self._common(demos, priors, numbers))
+
+    def _common(self, demos: Replay, priors: Sequence[Replay], numbers: range) -> tuple:
+        return demos, priors, np.int32(self._config.seed), np.array(numbers, np.int32)
 
     def _updates(self, state: Any, rings: Replay, common: tuple) -> tuple[Any, Metrics]:
         demos, priors, seed, numbers = common

@@ -20,15 +20,21 @@ def demonstrations(
     """The expert's episodes, and then those of `Batch.priors`. `own` is the agent's collector."""
     same_look = get_domain(config.demo_domain or config.domain) == get_domain(config.domain)
     theirs = own if same_look else _expert_collector(config)  # another must be compiled
-    sources = [
-        (inputs.demos, theirs, Stream.DEMONSTRATION, inputs.demo_background),
-        (inputs.prior, theirs, Stream.PRIOR, inputs.demo_background),
-        (None, own, Stream.OWN_PRIOR, inputs.background),
-    ]
     return [
-        given or _record(config, collector, stream, background, state)
-        for given, collector, stream, background in sources[: 1 + prior_count(config)]
+        given
+        or _record(config, own if stream == Stream.OWN_PRIOR else theirs, stream, behind, state)
+        for given, stream, behind in _sources(config, inputs)
     ]
+
+
+def demonstration_sizes(config: Config, inputs: Inputs) -> list[tuple[int, int]]:
+    """How many episodes each list of `demonstrations` will hold, and at most how many rows."""
+    sizes = []
+    for given, stream, _ in _sources(config, inputs):
+        count, steps = _extent(config, stream)
+        recorded = count, steps // config.env.action_repeat + 1
+        sizes.append((len(given), max(len(one.image) for one in given)) if given else recorded)
+    return sizes
 
 
 def record_demos(config: Config, player: Player) -> list[Episode]:
@@ -40,6 +46,24 @@ def record_demos(config: Config, player: Player) -> list[Episode]:
     return _record(config, _expert_collector(config), stream, background, None)
 
 
+def _sources(config: Config, inputs: Inputs) -> list[tuple[list[Episode] | None, Stream, Any]]:
+    """What was given, or else the stream and the background to record it with."""
+    return [
+        (inputs.demos, Stream.DEMONSTRATION, inputs.demo_background),
+        (inputs.prior, Stream.PRIOR, inputs.demo_background),
+        (None, Stream.OWN_PRIOR, inputs.background),
+    ][: 1 + prior_count(config)]
+
+
+def _extent(config: Config, stream: Stream) -> tuple[int, int]:
+    """How many episodes to record, and of how many steps."""
+    if stream != Stream.DEMONSTRATION and family_of(config.method) is Family.DISENTANGAIL:
+        # Its codes are alike across domains only in poses that random play reaches, and those
+        # nearest the expert's come just after a reset.
+        return config.train.prefill_episodes, config.train.episode_steps
+    return config.train.demonstrations, config.env.episode_steps
+
+
 def _expert_collector(config: Config) -> AnyCollector:
     return make_collector(dataclasses.replace(config, domain=config.demo_domain or config.domain))
 
@@ -48,12 +72,7 @@ def _record(
     config: Config, collector: AnyCollector, stream: Stream, background: Any, state: Any
 ) -> list[Episode]:
     player = Player.EXPERT if stream == Stream.DEMONSTRATION else Player.RANDOM
-    count, steps = config.train.demonstrations, config.env.episode_steps
-    if player == Player.RANDOM and family_of(config.method) is Family.DISENTANGAIL:
-        # Its codes are alike across domains only in poses that random play reaches, and those
-        # nearest the expert's come just after a reset.
-        count, steps = config.train.prefill_episodes, config.train.episode_steps
-    key = stream_key(config.seed, stream)
+    (count, steps), key = _extent(config, stream), stream_key(config.seed, stream)
     return collector.episodes(
         collector.collect(player, state, background, key, range(count), steps)
     )

@@ -15,6 +15,7 @@ from semail_jax.agents.base import Metrics, OnPolicy
 from semail_jax.config import Config
 from semail_jax.data.episode import Episode
 from semail_jax.data.replay import Replay
+from semail_jax.envs.registry import any_task
 from semail_jax.errors import UserError
 from semail_jax.keys import Stream, stream_key
 from semail_jax.training import checkpoints, devices
@@ -22,7 +23,7 @@ from semail_jax.training.checkpoints import Progress
 from semail_jax.training.inputs import Inputs
 from semail_jax.training.learner import Learner
 from semail_jax.training.players import Player
-from semail_jax.training.recording import demonstrations
+from semail_jax.training.recording import demonstration_sizes, demonstrations
 from semail_jax.training.reinforcer import Reinforcer
 from semail_jax.training.run_folder import RunFolder
 from semail_jax.training.shards import ShardedReplay
@@ -46,10 +47,7 @@ class Trainer:
         self._reinforcer = Reinforcer(self.agent) if isinstance(self.agent, OnPolicy) else None
 
         self._replay = replay = ShardedReplay(config).allocate()
-        self._demos, *self._priors = (
-            devices.replicate(Replay.of([replay.margins.around(one) for one in episodes]))
-            for episodes in demonstrations(config, inputs, self.collector, self.state)
-        )
+        self._demos, *self._priors = self._demonstrations()
         size = replay.bytes_per_device / 1e9
         logger.info("Replay holds %d episodes in %.2f GB a device.", replay.capacity, size)
         if (total := self.progress.episodes) and replay.outlasts_a_cycle:
@@ -58,9 +56,7 @@ class Trainer:
     def cycle(self, on_update: Callable[[float], object]) -> dict[str, float]:
         """Returns the cycle's metrics. `on_update` hears how many steps each call stands for."""
         train, before, started = self._config.train, self.progress, time.monotonic()
-        player, count = Player.EXPLORING_AGENT, train.episodes_per_cycle
-        if not before.cycles:
-            player, count = Player.RANDOM, train.prefill_episodes
+        player, count = self._next_episodes()
         numbers = self._replay.own(range(before.episodes, before.episodes + count))
         updates = range(before.updates, before.updates + count * train.updates_per_episode)
         steps_per_update = train.episode_steps / train.updates_per_episode
@@ -95,6 +91,30 @@ class Trainer:
             "time/collect_seconds": time.monotonic() - started - seconds,
             "time/seconds_per_update": seconds / len(updates),
         }
+
+    def _next_episodes(self) -> tuple[Player, int]:
+        if self.progress.cycles:
+            return Player.EXPLORING_AGENT, self._config.train.episodes_per_cycle
+        return Player.RANDOM, self._config.train.prefill_episodes
+
+    def _demonstrations(self) -> list[Replay]:
+        """The update compiles while they are recorded, since it needs only their shapes."""
+        config, train, margins = self._config, self._config.train, self._replay.margins
+        action_dim = any_task(config.task).action_dim
+        stores = [
+            devices.replicate(Replay.empty((count,), rows + sum(margins), action_dim))
+            for count, rows in demonstration_sizes(config, self._inputs)
+        ]
+        if self.progress.env_steps < config.steps:
+            count = min(
+                train.updates_per_call, self._next_episodes()[1] * train.updates_per_episode
+            )
+            self._learner.prepare(self.state, self._replay.arrays, stores[0], count, stores[1:])
+        recorded = demonstrations(config, self._inputs, self.collector, self.state)
+        return [
+            store.filled([margins.around(one) for one in episodes])
+            for store, episodes in zip(stores, recorded, strict=True)
+        ]
 
     def _practise(self, player: Player, state: Any, numbers: Sequence[int]) -> list[Episode]:
         """Also writes the episodes to the run's folder, if a later cycle will need them."""

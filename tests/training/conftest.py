@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from jax import monitoring
 from jax.extend import backend
 
 from semail_jax import make_config, train
@@ -56,7 +57,15 @@ def rows():
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, smoke):
     logdir = tmp_path_factory.mktemp("run")
+    compiled = []
+
+    def note(event, start_time, end_time, fun_name=None):
+        if event.endswith("backend_compile_duration"):
+            compiled.append(fun_name)
+
+    monitoring.register_event_time_span_listener(note)
     result = train(smoke.config(), logdir)
+    monitoring.unregister_event_time_span_listener(note)
     gc.collect()
     programs = [one.hlo_modules()[0].name for one in backend.get_backend().live_executables()]
-    return SimpleNamespace(logdir=logdir, result=result, programs=programs)
+    return SimpleNamespace(logdir=logdir, result=result, programs=programs, compiled=compiled)

@@ -34,8 +34,9 @@ def test_a_run_leaves_its_result_metrics_and_pictures(run, rows):
     assert next(logdir.glob("events.out.tfevents.*")).stat().st_size > 1000
 
 
-def test_a_run_leaves_no_update_compiled(run):
-    assert "jit__fun" not in run.programs  # the name that `pmap` gives
+def test_a_run_compiles_its_update_once_and_then_frees_it(run):
+    assert run.compiled.count("jit(_fun)") == 1  # the name that `pmap` gives
+    assert "jit__fun" not in run.programs
 
 
 def test_the_video_advances_one_frame_an_observation_from_a_random_start(run):
