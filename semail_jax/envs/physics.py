@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import io
+import warnings
 from typing import NamedTuple
 from unittest import mock
 
@@ -15,6 +16,9 @@ from semail_jax.errors import UserError
 with contextlib.redirect_stdout(io.StringIO()):  # MJX prints that its optional Warp is absent
     from mujoco import mjx
     from mujoco.mjx._src import math as mjx_math
+
+# NumPy warns of a change to the types of MJX's own indices, which users cannot act on.
+warnings.filterwarnings("ignore", "np.append converted", FutureWarning, r"mujoco\.mjx")
 
 # MJX's line search is a scan of fixed length, 50 by default. Eight steps give the same states.
 LINE_SEARCH_STEPS = 8

@@ -20,5 +20,7 @@ def host_task(name: str) -> HostTask:
     try:
         from semail_jax.envs.host.car_racing import CarRacingTask
     except gym.error.DependencyNotInstalled as error:
-        raise UserError("car_racing needs Box2D: pip install 'gymnasium[box2d]'") from error
+        raise UserError(
+            "car_racing needs Box2D: apt-get install g++ swig && pip install 'gymnasium[box2d]'"
+        ) from error
     return CarRacingTask()

@@ -53,7 +53,7 @@ def sky(model: mujoco.MjModel, direction: Vector) -> Vector:
     skyboxes = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX)
     if not len(skyboxes):
         return direction.scaled(0)
-    texels = _texels(model, skyboxes[0])
+    texels = _texels(model, int(skyboxes[0]))
     width = texels.shape[1]
     rows = np.median(texels[:width], axis=1) / 255  # of one side face; the median drops stars
     slope = np.linspace(1, -1, width)

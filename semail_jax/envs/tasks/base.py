@@ -14,6 +14,8 @@ import numpy as np
 
 from semail_jax.errors import UserError
 
+DM_CONTROL = "dm_control"
+
 
 class Readings(NamedTuple):
     """The `MjData` fields that rewards and experts read, for one environment."""
@@ -68,6 +70,8 @@ class Task(abc.ABC):
         return model
 
     def _compile(self) -> mujoco.MjModel:
+        if not Path(self.xml).exists() and Path(self.xml).is_relative_to(DM_CONTROL):
+            raise UserError("This task needs dm_control: pip install --no-deps dm-control")
         spec = mujoco.MjSpec.from_file(str(self.xml))
         self.edit(spec)
         # `settotalmass` is deprecated and warns, so the same scaling is applied afterwards.
@@ -149,7 +153,7 @@ class Locomotion(Task):
 
 
 def suite_xml(domain: str) -> Path:
-    return installed_file("dm_control", f"suite/{domain}.xml")
+    return installed_file(DM_CONTROL, f"suite/{domain}.xml")
 
 
 def installed_file(package: str, path: str) -> Path:
