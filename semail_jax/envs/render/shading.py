@@ -124,6 +124,7 @@ def _textured(model: mujoco.MjModel, colour: Vector, point: Vector, geom: jax.Ar
         row = _wrapped((size[1] - point.y) * repeat_y, height)
         packed = pack_rgb(*np.moveaxis(texels, -1, 0)).ravel()
         texel = jnp.take(packed, row * width + column, mode="clip")
+        texel = jax.lax.optimization_barrier(texel)  # on a CPU, what it joins would not vectorise
         tint = Vector(*unpack_rgb(texel)).scaled(1 / 255)
         colour = (colour * tint).where(geom == plane, colour)
     return colour
