@@ -52,6 +52,7 @@ class Renderer:
         origin, direction = self._in_world(poses, rays)
         hits = cast(self.model, poses, origin, direction)
         surface = surface_at(self.model, poses, origin, direction, hits)
+        surface = jax.lax.optimization_barrier(surface)  # or XLA's one CPU loop is not vectorised
         to_viewer = Vector.of(poses.cam_xmat[self.camera][:, 2])
         colour = _quantised(shade(self.model, poses, surface, hits.geom, to_viewer, self.shadows))
         hidden = hits.geom == NOTHING
