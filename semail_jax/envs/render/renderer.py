@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
+from jax.lax import optimization_barrier
 
 from semail_jax.envs.render.raycast import NOTHING, cast, require_drawable, surface_at
 from semail_jax.envs.render.shading import pack_rgb, shade, sky, unpack_rgb
@@ -49,10 +50,10 @@ class Renderer:
         return hits.geom.reshape(self.size, self.size)
 
     def _colours(self, poses: Any, rays: jax.Array, behind: jax.Array | None) -> jax.Array:
-        origin, direction = self._in_world(poses, rays)
+        # Without the barriers, XLA on a CPU joins the stages in a loop that it cannot vectorise.
+        origin, direction = optimization_barrier(self._in_world(poses, rays))
         hits = cast(self.model, poses, origin, direction)
-        surface = surface_at(self.model, poses, origin, direction, hits)
-        surface = jax.lax.optimization_barrier(surface)  # or XLA's one CPU loop is not vectorised
+        surface = optimization_barrier(surface_at(self.model, poses, origin, direction, hits))
         to_viewer = Vector.of(poses.cam_xmat[self.camera][:, 2])
         colour = _quantised(shade(self.model, poses, surface, hits.geom, to_viewer, self.shadows))
         hidden = hits.geom == NOTHING
