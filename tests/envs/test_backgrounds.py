@@ -12,9 +12,10 @@ CODECS = {".webm": ("libvpx", "yuv420p"), ".gif": ("gif", "rgb8")}
 
 def write_video(path, frames, rotation=0, sound_seconds=0):
     codec, pixels = CODECS.get(path.suffix, ("mpeg4", "yuv420p"))
-    with av.open(path, "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream(codec, rate=25, pix_fmt=pixels)
-        stream.height, stream.width = frames.shape[1:3]
+    options = {"movflags": "faststart"} if path.suffix.lower() in (".mp4", ".mov", ".m4v") else {}
+    with av.open(path, "w", options=options) as container:
+        height, width = frames.shape[1:3]
+        stream = container.add_stream(codec, rate=25, pix_fmt=pixels, height=height, width=width)
         stream.set_display_rotation(rotation)
         if sound_seconds:
             sound = container.add_stream("aac", rate=8000, layout="mono")
