@@ -71,6 +71,6 @@ def _derived_settings(config: Config) -> dict[str, Any]:
         derived |= third_person.derived_settings(config)
     elif config.preset == "paper":
         derived["train.episode_steps"] = config.env.episode_steps
-        if config.task == "car_racing" and family is Family.WORLD_MODEL:
-            derived |= semail.PUBLISHED_CAR_RACING
+    if config.task == "car_racing" and family is Family.WORLD_MODEL:
+        derived |= semail.CAR_RACING_PRESETS[config.preset]
     return derived

@@ -102,6 +102,17 @@ BACKGROUND_ONLY_WEIGHTS = {
 }
 
 CAR_RACING_STEPS = 500_000
+# The road fills the picture and is the task, so nothing may keep the task branch small. The driver
+# holds the pedals at their limits.
+CAR_RACING = {
+    "model.mask_penalty": 0.0,
+    "model.focus_weight": 0.0,
+    "model.whitened": False,
+    "model.inverse_weight": 100.0,
+    "behaviour.saturation_penalty": 0.002,
+    "behaviour.action_noise": 0.1,
+    "train.updates_per_episode": 24,
+}
 PUBLISHED_CAR_RACING = {
     "behaviour.width": 200,
     "behaviour.action_noise": 0.1,
@@ -109,4 +120,10 @@ PUBLISHED_CAR_RACING = {
     "behaviour.critic": "imagined",
     "behaviour.return_lambda": 0.95,
     "train.updates_per_episode": 200,
+}
+CAR_RACING_PRESETS: dict[str, dict[str, Any]] = {
+    "fast": CAR_RACING,
+    "paper": PUBLISHED_CAR_RACING,
+    "large": CAR_RACING,
+    "smoke": {},
 }
