@@ -11,6 +11,7 @@ COMMANDS = (
     "sweep",
     "report",
     "pictures",
+    "probe",
     "benchmark",
     "gpu_check",
 )

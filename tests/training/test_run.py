@@ -10,9 +10,11 @@ import pytest
 from PIL import Image
 
 from semail_jax import UserError, load_demos, load_policy, train
+from semail_jax.agents.world_model.inspection import Inspector
 from semail_jax.training.evaluation import mask_iou
 from semail_jax.training.inputs import load_inputs
 from semail_jax.training.portraits import draw_pictures
+from semail_jax.training.probes import probe
 from semail_jax.training.run_folder import RunFolder
 
 pytestmark = pytest.mark.xdist_group("run")
@@ -92,6 +94,23 @@ def test_the_papers_pictures_come_from_a_checkpoint(run, tmp_path):
     paths = draw_pictures(shutil.copytree(run.logdir, tmp_path / "run"))
     assert set(paths) == {"separation", "imagination", "latents", "film"}
     assert all(np.asarray(Image.open(path).convert("L")).std() > 5 for path in paths.values())
+
+
+def test_the_probes_come_from_a_checkpoint(run):
+    found = probe(run.logdir)
+    assert found["env_steps"] == run.result["env_steps"]
+    assert list(found["position"]) == list(found["velocity"]) == ["slider", "hinge"]
+    assert 0.05 < found["velocity"]["slider"] < 1  # z+ is told the actions
+
+
+def test_the_probes_catch_a_latent_that_shows_only_the_video(run, monkeypatch):
+    def corner(self, state, episodes, keys):
+        return episodes.image[:, :, 0, 0].swapaxes(0, 1)
+
+    monkeypatch.setattr(Inspector, "latents", corner)
+    found = probe(run.logdir)
+    assert found["background"] == 1
+    assert found["velocity"]["slider"] < 0.05
 
 
 def test_a_folder_with_anything_else_in_it_is_left_alone(run, smoke, tmp_path):

@@ -1,4 +1,4 @@
-"""What a trained world model sees, imagines and thinks of it. Only pictures use this."""
+"""What a trained world model sees, imagines and thinks of it. Training does not use this."""
 
 import dataclasses
 from typing import NamedTuple
