@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from semail_jax.agents import make_agent
 from semail_jax.agents.world_model import WorldModelAgent
@@ -70,8 +70,7 @@ def explained(latents: np.ndarray, targets: np.ndarray) -> float | None:
     if not np.ptp(wanted, axis=0).any():
         return None
     fold = np.arange(len(latents)).repeat(latents.shape[1]) % FOLDS
-    splits = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in range(FOLDS)]
-    predicted = cross_val_predict(Ridge(), rows, wanted, cv=splits)
+    predicted = cross_val_predict(Ridge(), rows, wanted, cv=PredefinedSplit(fold))
     return round(r2_score(wanted, predicted, multioutput="variance_weighted"), 3)
 
 
