@@ -30,6 +30,7 @@ MACHINE_SETTINGS = (
 # What runs did before each of these settings existed. For any other, they did as its default.
 EARLIER_SETTINGS = {
     "model.whitened": False,
+    "model.palette": False,
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
     "train.earliness": 1.0,
@@ -79,6 +80,8 @@ class ModelConfig:
     bounded_task_colours: bool = True
     mask_penalty: Weight = 0.012
     whitened: bool = True  # the task encoder's view of colour and detail
+    palette: bool = True  # learns the video's colours, and fades them for the task encoder
+    guidance_weight: Weight = 0.1  # on the mask's disagreement with the palette, if there is one
     focus_weight: Weight = 60.0  # on the share of a frame that the task encoder responds to
     inverse_weight: Weight = 400.0
     embedding_weight: Weight = 0.3

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from semail_jax.agents.adversarial import discriminator_loss
+from semail_jax.agents.palette import Evidence
 from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.behaviour import Behaviour
 from semail_jax.config import BehaviourConfig, Config
@@ -32,6 +33,14 @@ def test_equation_4():
     np.testing.assert_allclose(joint, 0.25)
     assert losses.observation_loss(image, joint, None, 2.0) == pytest.approx(0.75)
     assert losses.observation_loss(image, joint, 0 * image, 2.0) == pytest.approx(0.75 + 2 * 3)
+
+
+def test_guidance_pushes_the_mask_only_where_there_is_evidence():
+    logits = jnp.full((1, 1, 1, 3), math.log(3))  # a mask of 0.75
+    evidence = Evidence(*jnp.array([[1.0, 0, 0], [0, 0.5, 0]]).reshape(2, *logits.shape))
+    loss, gradient = jax.value_and_grad(losses.guidance_loss)(logits, evidence)
+    assert loss == pytest.approx(-math.log(0.25) - 0.5 * math.log(0.75))
+    assert gradient.ravel().tolist() == pytest.approx([0.75, -0.125, 0])
 
 
 def test_equation_7():

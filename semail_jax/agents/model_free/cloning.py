@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from semail_jax.agents.base import DEVICES, Metrics, Params
+from semail_jax.agents.base import DEVICES, Metrics, Params, on_one_device
 from semail_jax.agents.descent import clipped_adam, descend
+from semail_jax.agents.palette import Palette
 from semail_jax.agents.world_model.losses import focus_loss
 from semail_jax.agents.world_model.model import IMAGE_NETWORKS
 from semail_jax.config import Config
@@ -30,13 +31,17 @@ class Cloner(nn.Module):
     def setup(self) -> None:
         model, behaviour = self.config.model, self.config.behaviour
         options = image_options(model)._replace(whitened=model.whitened)
+        self.palette = Palette()
         self.encoder = IMAGE_NETWORKS[model.networks].Encoder(model.task_depth, options)
         self.projection = nn.Dense(EMBEDDING)
         self.norm = nn.LayerNorm()
         self.head = MLP(self.action_dim, behaviour.width, behaviour.actor_layers, nn.relu)
 
     def embed(self, images: jax.Array) -> tuple[jax.Array, jax.Array]:
-        pixels = IMAGE_NETWORKS[self.config.model.networks].pack(images) / 255 - 0.5
+        pack = IMAGE_NETWORKS[self.config.model.networks].pack
+        pixels = pack(images) / 255 - 0.5
+        if self.config.model.palette:
+            pixels *= pack(self.palette.gains(images))
         features, responses = self.encoder(pixels)
         return self.norm(self.projection(features)), responses
 
@@ -49,6 +54,8 @@ class Cloner(nn.Module):
         error = self.actions(embeddings[:, :-1]) - windows.action[:, STACKED_FRAMES:]
         cloning, focus = jnp.square(error).mean(), focus_loss(responses)
         total = ERROR_WEIGHT * cloning + self.config.model.focus_weight * focus
+        if self.config.model.palette:
+            total += self.palette.loss(windows.image)
         return total, {"cloning_loss": cloning, "focus_loss": focus}
 
 
@@ -77,7 +84,7 @@ class CloningAgent:
             jnp.zeros((1, STACKED_FRAMES + 1, IMAGE_SIZE, IMAGE_SIZE, 3), jnp.uint8),
             jnp.zeros((1, STACKED_FRAMES + 1, self.action_dim)),
         )
-        params = self.network.init(key, blank, method="loss")
+        params = on_one_device(lambda: self.network.init(key, blank, method="loss"))
         return LearnerState(params, self.optimiser.init(params), jax.tree.map(jnp.copy, params))
 
     def initial_memory(self, batch: int) -> jax.Array:

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import rlax
 
+from semail_jax.agents.palette import Evidence
 from semail_jax.networks.rssm import Gaussian
 
 IMAGE_AXES = (-3, -2, -1)
@@ -43,6 +44,13 @@ def observation_loss(
     """Equation 4, negated: -ln q(o | z+, z-) - weight * ln q(o | z-)."""
     loss = image_loss(image, joint)
     return loss if background_only is None else loss + weight * image_loss(image, background_only)
+
+
+def guidance_loss(mask_logits: jax.Array, evidence: Evidence) -> jax.Array:
+    """A cross-entropy that pushes a pixel's mask only as far as there is evidence either way."""
+    chex.assert_equal_shape([mask_logits, *evidence])
+    claimed, left = jax.nn.log_sigmoid(mask_logits), jax.nn.log_sigmoid(-mask_logits)
+    return -(evidence.agent * claimed + evidence.video * left).sum(IMAGE_AXES).mean()
 
 
 def focus_loss(responses: jax.Array) -> jax.Array:

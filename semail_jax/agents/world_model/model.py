@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from semail_jax.agents.adversarial import reverse_gradient
 from semail_jax.agents.base import DEVICES, Metrics, Params, Separation
 from semail_jax.agents.chunks import fewest_chunks, mean_in_chunks
+from semail_jax.agents.palette import Evidence, Palette
 from semail_jax.agents.world_model import losses
 from semail_jax.agents.world_model.trace import Trace
 from semail_jax.config import ModelConfig
@@ -31,6 +32,7 @@ class Decoded(NamedTuple):
     mask: jax.Array | None = None
     background: jax.Array | None = None
     background_only: jax.Array | None = None
+    mask_logits: jax.Array | None = None
 
 
 class Inferred(NamedTuple):
@@ -52,6 +54,7 @@ class WorldModel(nn.Module):
         networks = IMAGE_NETWORKS[config.networks]
         options = image_options(config)
         channels = 3 + config.mask_channels * config.separated
+        self.palette = Palette()
         self.task_encoder = networks.Encoder(
             config.task_depth, options._replace(whitened=config.whitened)
         )
@@ -80,13 +83,16 @@ class WorldModel(nn.Module):
         """
         config = self.config
         inferred = self.infer(windows, keys)
-        total, metrics = self._pixel_loss(self._decoded_states(inferred), inferred.images)
+        targets = inferred.images, self._evidence(windows.image)
+        total, metrics = self._pixel_loss(self._decoded_states(inferred), targets)
         for name, branch in (("task_kl", inferred.task), ("background_kl", inferred.background)):
             if branch is not None:
                 divergence = losses.dynamics_loss(branch.posterior, branch.prior, config.kl_balance)
                 metrics[name] = jax.lax.pmean(divergence, DEVICES)
                 total += config.kl_weight * jnp.maximum(metrics[name], config.free_nats)
 
+        if config.palette:
+            total += self.palette.loss(windows.image)
         if config.focus_weight:
             metrics["focus_loss"] = losses.focus_loss(inferred.responses)
             total += config.focus_weight * metrics["focus_loss"]
@@ -105,8 +111,10 @@ class WorldModel(nn.Module):
             total += config.pseudo_reward_weight * sum(errors)
         return total, (inferred.task.latent, metrics)
 
-    def reconstruction_loss(self, states: tuple, images: jax.Array) -> tuple[jax.Array, Metrics]:
-        """Equation 4, and the penalty on the mask."""
+    def reconstruction_loss(
+        self, states: tuple, images: jax.Array, evidence: Evidence | None
+    ) -> tuple[jax.Array, Metrics]:
+        """Equation 4, and our terms on the mask."""
         config, decoded = self.config, self._decode(*states)
         total = losses.observation_loss(
             images, decoded.joint, decoded.background_only, config.background_only_weight
@@ -115,6 +123,9 @@ class WorldModel(nn.Module):
         if decoded.mask is not None:
             metrics["mask_pixels"] = decoded.mask.sum(losses.IMAGE_AXES).mean()
             total += config.mask_penalty * metrics["mask_pixels"]
+        if decoded.mask_logits is not None and evidence is not None:
+            metrics["guidance_loss"] = losses.guidance_loss(decoded.mask_logits, evidence)
+            total += config.guidance_weight * metrics["guidance_loss"]
         return total, metrics
 
     def infer(self, windows: Windows, keys: jax.Array) -> Inferred:
@@ -122,11 +133,10 @@ class WorldModel(nn.Module):
         config = self.config
         task_keys, background_keys = split_each(keys, 2)
         batch, stride = len(keys), config.decode_stride
-        pixels = self._pixels(windows.image)
-        embeddings, responses = self._embed(pixels)
+        embeddings, responses = self._embed(windows.image)
         task = _filter(self.task_rssm, embeddings, windows.action, task_keys)
 
-        decoded_pixels = pixels[:, stride - 1 :: stride]
+        decoded_pixels = self._pixels(windows.image)[:, stride - 1 :: stride]
         background = None
         if config.separated:
             actions = windows.action.reshape(batch, -1, stride * self.action_dim)
@@ -139,7 +149,7 @@ class WorldModel(nn.Module):
 
     def task_states(self, windows: Windows, keys: jax.Array, start: Latent | None = None) -> Latent:
         """z+ alone, [time, batch, ...]: all that the policy and the discriminator ever see."""
-        embeddings, _ = self._embed(self._pixels(windows.image))
+        embeddings, _ = self._embed(windows.image)
         return _filter(self.task_rssm, embeddings, windows.action, keys, start).latent
 
     def separate(self, windows: Windows, keys: jax.Array) -> Separation:
@@ -147,7 +157,7 @@ class WorldModel(nn.Module):
         stride = self.config.decode_stride
         times = jnp.arange(stride - 1, windows.image.shape[1], stride)
         states = self._decoded_states(self.infer(windows, keys))
-        joint, task, mask, background, _ = self._decode(*states)
+        joint, task, mask, background, *_ = self._decode(*states)
         if task is None or mask is None or background is None:
             return Separation(times, pictures(joint + 0.5))
         parts = (joint + 0.5, mask * (task + 0.5), mask, background + 0.5)
@@ -162,18 +172,18 @@ class WorldModel(nn.Module):
         part = joint + 0.5 if task is None or mask is None else mask * (task + 0.5)
         return self._pictures(part, len(features))
 
-    def _pixel_loss(self, states: tuple, images: jax.Array) -> tuple[jax.Array, Metrics]:
-        chunks = fewest_chunks(len(images), DECODED_AT_ONCE)
+    def _pixel_loss(self, states: tuple, targets: tuple) -> tuple[jax.Array, Metrics]:
+        chunks = fewest_chunks(len(states[0]), DECODED_AT_ONCE)
         if chunks == 1 or not image_options(self.config).as_products or self.is_initializing():
-            return self.reconstruction_loss(states, images)
+            return self.reconstruction_loss(states, *targets)
         model, params = self.unbind()
 
         def loss(params: Params, rows: tuple) -> Any:
             return model.apply(
-                params, rows[0], jax.lax.stop_gradient(rows[1]), method="reconstruction_loss"
+                params, rows[0], *jax.lax.stop_gradient(rows[1]), method="reconstruction_loss"
             )
 
-        return mean_in_chunks(loss, params, (states, images), chunks)
+        return mean_in_chunks(loss, params, (states, targets), chunks)
 
     def _pictures(self, patches: jax.Array, rows: int) -> jax.Array:
         images = IMAGE_NETWORKS[self.config.networks].unpack(patches)
@@ -183,7 +193,18 @@ class WorldModel(nn.Module):
         packed = on_rows(IMAGE_NETWORKS[self.config.networks].pack, images)
         return packed * jnp.float32(1 / 255) - 0.5
 
-    def _embed(self, pixels: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def _evidence(self, images: jax.Array) -> Evidence | None:
+        """For the decoded frames."""
+        config, stride = self.config, self.config.decode_stride
+        if not (config.palette and config.guidance_weight):
+            return None
+        evidence = self.palette(jax.lax.collapse(images[:, stride - 1 :: stride], 0, 2))
+        return jax.tree.map(IMAGE_NETWORKS[config.networks].pack, evidence)
+
+    def _embed(self, images: jax.Array) -> tuple[jax.Array, jax.Array]:
+        pixels = self._pixels(images)
+        if self.config.palette:
+            pixels *= on_rows(IMAGE_NETWORKS[self.config.networks].pack, self.palette.gains(images))
         features, responses = on_rows(self.task_encoder, pixels)
         if self.config.task_embedding:
             features = self.task_norm(on_rows(self.task_projection, features))
@@ -205,13 +226,14 @@ class WorldModel(nn.Module):
         background, background_mask = jnp.split(self.background_decoder(background_state), [3], -2)
         if config.bounded_task_colours:  # or a faint mask with extreme colours dodges the penalty
             task = 0.5 * jnp.tanh(2 * task)
-        mask = self.mask_mixer(task_mask, background_mask)
+        mask_logits = self.mask_mixer(task_mask, background_mask)
+        mask = nn.sigmoid(mask_logits)
         background_only = None
         if config.background_only_weight:
             background_only = self.background_only_decoder(background_state)
         # Broadcasting the mask would make its gradient a sum across channels, which is slow.
         joint = losses.joint_image(task, background, jnp.concatenate([mask] * 3, -2))
-        return Decoded(joint, task, mask, background, background_only)
+        return Decoded(joint, task, mask, background, background_only, mask_logits)
 
     def _inverse_loss(self, embeddings: jax.Array, actions: jax.Array) -> jax.Array:
         """Predicts the two actions between three embeddings. z+ would know them already."""
@@ -232,7 +254,7 @@ class WorldModel(nn.Module):
 
 
 class MaskMixer(nn.Module):
-    """The 1x1 sigmoid convolution that turns both decoders' mask channels into one mask."""
+    """The 1x1 convolution that turns both decoders' mask channels into one mask's logits."""
 
     @nn.compact
     def __call__(self, task: jax.Array, background: jax.Array) -> jax.Array:
@@ -240,7 +262,7 @@ class MaskMixer(nn.Module):
         weights = self.param("weights", nn.initializers.constant(1 / channels), (2, channels, 1))
         bias = self.param("bias", nn.initializers.zeros, ())
         logits = (weights[0] * task - weights[1] * background).sum(-2, keepdims=True)
-        return nn.sigmoid(logits + bias)
+        return logits + bias
 
 
 def _filter(
