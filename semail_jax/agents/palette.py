@@ -34,12 +34,9 @@ class Palette(nn.Module):
     """Images are uint8 [..., 3]. Only `loss` trains the weights."""
 
     def setup(self) -> None:
-        self.tables = Evidence(
-            *(
-                PACE * self.param(name, nn.initializers.zeros, (COLOURS,))
-                for name in Evidence._fields
-            )
-        )
+        video = self.param("video", nn.initializers.zeros, (COLOURS,))
+        agent = self.param("agent", nn.initializers.zeros, (COLOURS,))
+        self.tables = Evidence(PACE * video, PACE * agent)
 
     def __call__(self, images: jax.Array) -> Evidence:
         """For each pixel, as [..., 1]."""

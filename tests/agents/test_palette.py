@@ -37,9 +37,9 @@ def trained(windows):
         return (optax.apply_updates(params, steps), moments), None
 
     start = Palette().init(jax.random.key(0), windows, method="gains")
-    return on_one_device(lambda: jax.lax.scan(step, (start, optimiser.init(start)), length=400))[0][
-        0
-    ]
+    state = start, optimiser.init(start)
+    (params, _), _ = on_one_device(lambda: jax.lax.scan(step, state, length=400))
+    return params
 
 
 @pytest.mark.parametrize("colour", [(200, 150, 90), (20, 60, 250), (0, 0, 0), (255, 255, 255)])
