@@ -23,7 +23,8 @@ class Journal:
         kept = [row for row in whole_rows if json.loads(row)["env_steps"] <= resumed_step]
         with folder.replacing(self._metrics) as partial:
             partial.write_text("".join(row + "\n" for row in kept))
-        self._board = SummaryWriter(str(folder.path), purge_step=resumed_step + 1)
+        # Its `flush` misses what is still queued, so its own thread is left to flush.
+        self._board = SummaryWriter(str(folder.path), purge_step=resumed_step + 1, flush_secs=1)
 
     @on_first_host
     def record(self, env_steps: int, values: Mapping[str, float | None]) -> None:
@@ -32,7 +33,6 @@ class Journal:
         for name, value in values.items():
             if value is not None:
                 self._board.add_scalar(name, value, env_steps)
-        self._board.flush()
 
     @on_first_host
     def show(self, env_steps: int, evaluation: Evaluation) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 
@@ -40,4 +41,8 @@ def stop_deferred(save: Callable[[], object]) -> Iterator[None]:
         put_back()
     if stop := int(devices.from_each_host(received).max()):
         save()
+        if handlers.get(signal.Signals(stop)) is signal.SIG_DFL:
+            # The signal itself would end the process before TensorBoard's last values are written.
+            logger.warning("Saved, and stopped by a signal.")
+            sys.exit(128 + stop)
         signal.raise_signal(stop)

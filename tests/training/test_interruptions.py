@@ -1,11 +1,13 @@
 """Runs that are killed, stopped, or let down by their disk."""
 
 import contextlib
+import json
 import os
 import random
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -13,6 +15,7 @@ import time
 import jax
 import numpy as np
 import pytest
+from tensorboardX.proto.event_pb2 import Event
 
 from semail_jax import UserError, train
 from semail_jax.agents import make_agent
@@ -28,6 +31,15 @@ def newest(logdir):
     return checkpoints.restore(folder, make_agent(folder.read_config()))
 
 
+def names_in_tensorboard(logdir, step):
+    names = set()
+    with max(logdir.glob("events.out.tfevents.*")).open("rb") as file:
+        while header := file.read(12):  # the length and its checksum
+            event = Event.FromString(file.read(struct.unpack("<QI", header)[0] + 4)[:-4])
+            names |= {value.tag for value in event.summary.value if event.step == step}
+    return names
+
+
 def test_a_run_that_is_killed_and_stopped_ends_as_an_uninterrupted_one(run, smoke, rows, tmp_path):
     def interrupt(number, when, delay=0.0):
         words = [sys.executable, "-m", "experiments.launch", *smoke.flags, f"--logdir={tmp_path}"]
@@ -37,7 +49,7 @@ def test_a_run_that_is_killed_and_stopped_ends_as_an_uninterrupted_one(run, smok
                 time.sleep(0.001)
             time.sleep(delay)
             process.send_signal(number)
-        assert process.returncode == -number
+        assert process.returncode == (143 if number == signal.SIGTERM else -number)
 
     def exists(pattern):
         return lambda: any(tmp_path.glob(pattern))
@@ -48,6 +60,9 @@ def test_a_run_that_is_killed_and_stopped_ends_as_an_uninterrupted_one(run, smok
     interrupt(signal.SIGTERM, exists(f"replay/{played:06d}.npz"))
     saved = newest(tmp_path)[1]
     assert saved.episodes > played and saved.env_steps == rows(tmp_path)[-1]["env_steps"]
+    last_row = json.loads((tmp_path / "metrics.jsonl").read_text().splitlines()[-1])
+    shown = names_in_tensorboard(tmp_path, last_row.pop("env_steps"))
+    assert [name for name in last_row if name not in shown and last_row[name] is not None] == []
 
     with (tmp_path / "metrics.jsonl").open("a") as file:  # a row cut short
         file.write('{"env_st')
