@@ -31,6 +31,7 @@ MACHINE_SETTINGS = (
 EARLIER_SETTINGS = {
     "model.whitened": False,
     "model.palette": False,
+    "model.spared_outline": False,
     "model.focus_weight": 0.0,
     "model.halving_updates": 0,
     "train.earliness": 1.0,
@@ -81,6 +82,7 @@ class ModelConfig:
     mask_penalty: Weight = 0.012
     whitened: bool = True  # the task encoder's view of colour and detail
     palette: bool = True  # learns the video's colours, and fades them for the task encoder
+    spared_outline: bool = True  # pixels beside the palette's agent do not count as video
     guidance_weight: Weight = 0.1  # on the mask's disagreement with the palette, if there is one
     focus_weight: Weight = 60.0  # on the share of a frame that the task encoder responds to
     inverse_weight: Weight = 400.0

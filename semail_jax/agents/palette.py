@@ -31,7 +31,9 @@ class Evidence(NamedTuple):
 
 
 class Palette(nn.Module):
-    """Images are uint8 [..., 3]. Only `loss` trains the weights."""
+    """Images are uint8 [..., height, width, 3]. Only `loss` trains the weights."""
+
+    spared_outline: bool = True
 
     def setup(self) -> None:
         video = self.param("video", nn.initializers.zeros, (COLOURS,))
@@ -41,10 +43,15 @@ class Palette(nn.Module):
     def __call__(self, images: jax.Array) -> Evidence:
         """For each pixel, as [..., 1]."""
         numbers = _colour_numbers(images)[..., None]
-        return jax.tree.map(
+        video, agent = jax.tree.map(
             lambda table: jnp.clip(table, 0, 1).at[numbers].get(mode="promise_in_bounds"),
             jax.lax.stop_gradient(self.tables),
         )
+        if self.spared_outline:
+            # The outline blends the agent with the video, so its colours are not steady. Yet it
+            # is half of a thin limb, and tells its place to within a pixel.
+            video *= 1 - _largest_nearby(agent)
+        return Evidence(video, agent)
 
     def gains(self, images: jax.Array) -> jax.Array:
         """The factors that fade the video."""
@@ -65,6 +72,15 @@ def counted_evidence(windows: jax.Array) -> Evidence:
     # With one clip, the scenery is steady too, and cannot be told from the agent.
     trust = jnp.interp(agent @ area, jnp.array(AGENT_AREAS), jnp.array([1, 0]))
     return Evidence(video=1 - steady, agent=trust * agent)
+
+
+def _largest_nearby(values: jax.Array) -> jax.Array:
+    """Over each pixel and the four beside it, for [..., height, width, 1] that is not negative."""
+    values = jax.lax.optimization_barrier(values)  # or XLA computes them anew for each neighbour
+    padded = jnp.pad(values[..., 0], [(0, 0)] * (values.ndim - 3) + [(1, 1), (1, 1)])
+    down = jnp.maximum(padded[..., :-2, 1:-1], padded[..., 2:, 1:-1])
+    across = jnp.maximum(padded[..., 1:-1, :-2], padded[..., 1:-1, 2:])
+    return jnp.maximum(values, jnp.maximum(down, across)[..., None])
 
 
 def _colour_numbers(images: jax.Array) -> jax.Array:

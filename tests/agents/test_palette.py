@@ -47,8 +47,8 @@ def test_an_agent_of_any_colour_is_kept_and_even_unseen_video_fades(colour):
     params = trained(scenes(colour))
     seen = gains(params, scenes(colour))
     np.testing.assert_allclose(seen[..., *BODY], 1, atol=0.01)
-    np.testing.assert_allclose(seen[..., :20, :], LEAST_GAIN, atol=0.01)
-    assert gains(params, np.uint8([[250, 10, 130]])) == pytest.approx(LEAST_GAIN, abs=0.01)
+    np.testing.assert_allclose(seen[..., :19, :], LEAST_GAIN, atol=0.01)
+    assert gains(params, np.uint8([[[250, 10, 130]]])).item() == pytest.approx(LEAST_GAIN, abs=0.01)
 
 
 @pytest.mark.parametrize("grey", [False, True])
@@ -62,6 +62,17 @@ def test_only_the_small_steady_thing_counts_as_the_agent(grey):
     assert agent[..., *BODY].min() > 0.8
     assert agent[..., :20, :].max() < 0.1
     assert max(agent[..., 48:, :].max(), video[..., 48:, :].max()) < 0.01
+
+
+@pytest.mark.parametrize("spared", [False, True])
+def test_a_limbs_blended_outline_is_spared_and_no_more(spared):
+    windows = scenes(0)
+    windows[..., BODY[1], :] = windows[..., :6, :]  # no body
+    windows[..., 20:40, 30, :] = np.arange(20)[:, None] * [8, 4, 0] + [90, 40, 10]
+    windows[..., 20:40, 31, :] = windows[..., 20:40, 30, :] // 2 + windows[..., 20:40, 31, :] // 2
+    video = Palette(spared).apply(trained(windows), windows).video[..., 20:40, :, 0]
+    expected = [1, 0, 0, 0, 1] if spared else [1, 1, 0, 1, 1]
+    np.testing.assert_allclose(video.mean((0, 1, 2))[28:33], expected, atol=0.1)
 
 
 def test_a_scene_that_never_changes_is_left_as_it_is():
@@ -95,7 +106,10 @@ def test_learners_fade_the_video_and_act_on_what_is_left(method):
         image, action = windows.image[:, 0], windows.action[:, 0]
         return agent.act(state, agent.initial_memory(4), image, action, keys, False)[1]
 
-    faded = jax.tree.map_with_path(lambda path, leaf: leaf + 1 if is_palette(path) else leaf, state)
+    def all_video(path, leaf):
+        return leaf + 1 if is_palette(path) and path[-1].key == "video" else leaf
+
+    faded = jax.tree.map_with_path(all_video, state)
     assert not np.allclose(act(state), act(faded))
 
     update = jax.jit(
@@ -104,4 +118,4 @@ def test_learners_fade_the_video_and_act_on_what_is_left(method):
     leaves = jax.tree.leaves_with_path(update()[0].params)
     tables = {path[-1].key: leaf for path, leaf in leaves if is_palette(path)}
     learned = gains({"params": tables}, windows.image)
-    assert learned[..., :20, :].max() < learned[..., *BODY].min() == 1
+    assert learned[..., :19, :].max() < learned[..., *BODY].min() == 1

@@ -31,7 +31,7 @@ class Cloner(nn.Module):
     def setup(self) -> None:
         model, behaviour = self.config.model, self.config.behaviour
         options = image_options(model)._replace(whitened=model.whitened)
-        self.palette = Palette()
+        self.palette = Palette(model.spared_outline)
         self.encoder = IMAGE_NETWORKS[model.networks].Encoder(model.task_depth, options)
         self.projection = nn.Dense(EMBEDDING)
         self.norm = nn.LayerNorm()

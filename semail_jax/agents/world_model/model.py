@@ -54,7 +54,7 @@ class WorldModel(nn.Module):
         networks = IMAGE_NETWORKS[config.networks]
         options = image_options(config)
         channels = 3 + config.mask_channels * config.separated
-        self.palette = Palette()
+        self.palette = Palette(self.config.spared_outline)
         self.task_encoder = networks.Encoder(
             config.task_depth, options._replace(whitened=config.whitened)
         )
